@@ -1,0 +1,22 @@
+"""The claim language: grammar, typed tree, shapes, vocabulary and printing."""
+
+from asymptotica.language.arithmetic import Point, Undefined
+from asymptotica.language.claim import Claim
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.printing import to_text
+from asymptotica.language.reading import parse
+from asymptotica.language.region import Region
+from asymptotica.language.resolve import Signature
+from asymptotica.language.vocabulary import VOCABULARY
+
+__all__ = [
+    "VOCABULARY",
+    "Claim",
+    "ClaimError",
+    "Point",
+    "Region",
+    "Signature",
+    "Undefined",
+    "parse",
+    "to_text",
+]

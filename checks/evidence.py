@@ -1,0 +1,52 @@
+"""What a numerical judge finds."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal
+
+from asymptotica.language import Point
+from asymptotica.language.printing import value_text
+
+Outcome = Literal["supported", "refuted", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """One row of the deviation table. `of` names what was measured, where that is not the left side."""
+
+    at: Point
+    claimed: float | None
+    measured: float | None
+    stderr: float | None = None
+    of: str | None = None
+
+
+@dataclass
+class Evidence:
+    outcome: Outcome
+    summary: str  # one or two sentences; if inconclusive, why, and what might decide
+    resolution: float | None = None  # relative to the claimed value, or absolute where that is 0
+    deviations: list[Deviation] = field(default_factory=list)
+    counterexample: dict[str, Any] | None = None  # JSON values: "at", each object's entries, both sides
+    correction: str | None = None  # a whole claim
+    undefined: list[Point] = field(default_factory=list)  # points that lie outside the claim
+    notes: list[str] = field(default_factory=list)  # the range tested, assumptions, sharpest constants
+    sizes_needed: list[dict[str, Any]] = field(default_factory=list)  # {"at", "5%", "1%"} for a limit
+    picture: dict[str, Any] | None = None  # JSON data for a plot that the table cannot give; has a "kind"
+
+
+def point_text(point: Point) -> str:
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in point.items())
+
+
+def at_text(point: Point) -> str:
+    """The phrase " at n = 3, c = 1/2", or nothing where there are no parameters."""
+    return f" at {point_text(point)}" if point else ""
+
+
+def point_json(point: Point) -> dict[str, int | float]:
+    return {name: int(v) if Fraction(v).denominator == 1 else float(v) for name, v in point.items()}
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2g}%" if 1e-6 <= share < 0.995 else f"{100 * share:.0f}%" if share > 0.5 else f"{share:.0e}"

@@ -1,0 +1,64 @@
+"""One numerical examination of a claim: its random streams and its allowance of work."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from asymptotica.language import Claim, Point, Region
+from asymptotica.language.tree import Expr
+
+if TYPE_CHECKING:
+    from asymptotica.numerics import Model, Sampler
+
+ALLOWANCE = {"quick": 3.0, "normal": 20.0, "deep": 200.0}
+"""The most work that a claim may take, in seconds of a reference core as the cost model predicts them."""
+
+TARGET_RESOLUTION = 0.01
+TOLERANCE = 0.1  # the coarsest resolution that counts as support
+LOOK = 1e-9  # the chance that one two-sided interval misses; a check takes fewer than 1,000 looks
+
+
+@dataclass
+class Trial:
+    """A judge starts small, and spends more only while it is undecided or short of `TARGET_RESOLUTION`."""
+
+    claim: Claim
+    seed: int = 0
+    allowance: float = ALLOWANCE["normal"]
+    model: "Model | None" = None
+    suspects: Sequence[Point] = ()  # points to try first, such as one where theory disagrees
+    rate: float | None = None  # a, if theory knows that finite sizes are O(n^-a) from the limit
+    dense: bool = False  # use the literal model even where a fast path applies
+    on_work: Callable[[float], None] | None = None  # told the share of the allowance that is spent
+    spent: float = field(default=0.0, init=False)
+
+    @cached_property
+    def region(self) -> Region:
+        return Region(self.claim)
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self.allowance - self.spent)
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self.on_work is not None:
+            self.on_work(min(1.0, self.spent / self.allowance))
+
+    def rng(self, *key: object) -> np.random.Generator:
+        """The stream of one unit of work. It depends on the seed and the key alone."""
+        digest = hashlib.blake2b(repr((self.seed, key)).encode(), digest_size=16).digest()
+        return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
+
+    def sampler(self, exprs: Sequence[Expr], point: Point, **options: Any) -> "Sampler":
+        from asymptotica.numerics import Sampler
+
+        return Sampler(exprs, point, model=self.model, **{"dense": self.dense, **options})
+
+    def about(self, claim: Claim, share: float = 1.0) -> "Trial":
+        """A trial of a related claim, with a share of the allowance that remains."""
+        return replace(self, claim=claim, allowance=max(1e-3, share * self.remaining), on_work=None)

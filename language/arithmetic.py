@@ -1,0 +1,137 @@
+"""Scalar arithmetic at a point: enough for sizes, hypotheses and the arguments of laws."""
+
+import math
+import operator
+from collections.abc import Mapping
+from fractions import Fraction
+
+from asymptotica.language.errors import MAX_EXPONENT
+from asymptotica.language.tree import EVENTS, Apply, Expr, Index, Number, Param, walk
+from asymptotica.language.vocabulary import VOCABULARY
+
+Point = Mapping[str, int | Fraction]
+"""Values of the parameters. An irrational one is held to `DIGITS` significant digits."""
+
+DIGITS = 120
+_ROUNDING = Fraction(1, 10 ** (DIGITS - 20))
+_MAX_BITS = MAX_EXPONENT * 10 // 3
+_OPERATORS = frozenset({"add", "neg", "mul", "div", "pow", "max", "min", "cases", *EVENTS})
+
+
+class Undefined(ArithmeticError):
+    """The expression has no real value at this point, which is therefore outside the claim."""
+
+
+class Enormous(Undefined):
+    """The value is too large or too small to hold exactly."""
+
+
+def is_arithmetic(expr: Expr) -> bool:
+    """Whether `value_at` or `holds_at` can evaluate it: scalar functions of parameters and numbers."""
+
+    def plain(node: Expr) -> bool:
+        if isinstance(node, Apply):
+            return node.op in _OPERATORS or (node.op in VOCABULARY and bool(VOCABULARY[node.op].mpmath))
+        return isinstance(node, Number | Param)
+
+    return all(plain(node) and not node.shape for node in walk(expr))
+
+
+def value_at(expr: Expr, point: Point) -> Fraction:
+    """Exact where the value is rational. An `Index` is looked up by its name, like a parameter."""
+    match expr:
+        case Number(value):
+            return value
+        case Param(name) | Index(name):
+            return Fraction(point[name])
+        case Apply("cases", parts):
+            for value, event in zip(parts[::2], (*parts[1::2], None), strict=False):
+                if event is None or holds_at(event, point):
+                    return value_at(value, point)
+            raise Undefined("no case applies")
+        case Apply(op, args) if not expr.shape:
+            return _applied(op, [value_at(arg, point) for arg in args])
+    raise TypeError(f"not scalar arithmetic: {expr!r}")
+
+
+def whole_at(expr: Expr, point: Point) -> int:
+    """The value of a size or an index. It is never rounded."""
+    value = value_at(expr, point)
+    if _compared(value, Fraction(round(value))):
+        raise Undefined(f"{float(value):g} is not a whole number")
+    return round(value)
+
+
+def holds_at(event: Expr, point: Point) -> bool:
+    match event:
+        case Apply("and", (a, b)):
+            return holds_at(a, point) and holds_at(b, point)
+        case Apply("or", (a, b)):
+            return holds_at(a, point) or holds_at(b, point)
+        case Apply(op, (a, b)):
+            return bool(getattr(operator, op)(_compared(value_at(a, point), value_at(b, point)), 0))
+    raise TypeError(f"not an event: {event!r}")
+
+
+def _compared(a: Fraction, b: Fraction) -> int:
+    """The sign of a − b, or 0 where they differ only as sqrt(2)^2 does from 2."""
+    if a == b:
+        return 0
+    rounded = max(a.denominator, b.denominator).bit_length() > DIGITS
+    if rounded and abs(a - b) <= _ROUNDING * max(abs(a), abs(b)):
+        return 0
+    return 1 if a > b else -1
+
+
+def _applied(op: str, values: list[Fraction]) -> Fraction:
+    match op, *values:
+        case "add", *terms:
+            return sum(terms, Fraction(0))
+        case "neg", a:
+            return -a
+        case "mul", a, b:
+            return a * b
+        case "div", a, b:
+            if not b:
+                raise Undefined("division by zero")
+            return a / b
+        case "pow", a, b:
+            return _power(a, b)
+        case "max" | "min", *several:
+            return max(several) if op == "max" else min(several)
+        case "abs", a:
+            return abs(a)
+        case "floor" | "ceil", a:
+            nearest = Fraction(round(a))
+            return Fraction(getattr(math, op)(a)) if _compared(a, nearest) else nearest
+    name = VOCABULARY[op].mpmath if op in VOCABULARY else None
+    if name is None:
+        raise TypeError(f"{op} is not scalar arithmetic")
+    return _transcendental(name, values)
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    if not base and exponent < 0:
+        raise Undefined("division by zero")
+    bits = max(abs(base.numerator), base.denominator).bit_length() - 1
+    if exponent.denominator == 1 and bits * abs(exponent) <= _MAX_BITS:
+        return base ** int(exponent)
+    return _transcendental("power", [base, exponent])
+
+
+def _transcendental(name: str, values: list[Fraction]) -> Fraction:
+    import mpmath
+
+    if name not in ("sqrt", "log") and any(abs(value) > 10**DIGITS for value in values):
+        raise Enormous(f"an argument has more than {DIGITS} digits")
+    with mpmath.workdps(DIGITS):
+        try:
+            result = getattr(mpmath, name)(*(mpmath.mpf(v.numerator) / v.denominator for v in values))
+        except (ValueError, ZeroDivisionError) as error:
+            raise Undefined(str(error)) from None
+        if mpmath.im(result) or not mpmath.isfinite(result):
+            raise Undefined(f"{name} has no finite real value here")
+        sign, mantissa, exponent, _ = mpmath.mpf(mpmath.re(result))._mpf_
+    if abs(exponent) > _MAX_BITS:
+        raise Enormous(f"a value has more than {MAX_EXPONENT:,} digits")
+    return Fraction((-1) ** sign * int(mantissa)) * Fraction(2) ** int(exponent)

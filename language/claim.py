@@ -1,0 +1,72 @@
+"""A resolved claim: what both interpreters and every judge start from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.printing import claim_text, to_text
+from asymptotica.language.statements import Quantity, Statement
+from asymptotica.language.syntax import Approach, Definition, Syntax
+from asymptotica.language.tree import Apply, Expr, Free, Name, Random, walk
+from asymptotica.language.vocabulary import VOCABULARY
+
+Domain = Literal["integer", "positive", "real"]
+"""A positive integer, a positive real, or a real of either sign. A value given by `at` overrides the sign."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    syntax: Syntax  # as written, without the definitions that it does not use
+    statement: Statement
+    parameters: Mapping[str, Domain]
+    hypotheses: tuple[Expr, ...]  # events; those on random or free objects hold sample by sample
+    at: Mapping[str, tuple[Expr, ...]]  # constants
+    approach: Approach | None
+    abbreviations: Mapping[str, Expr]  # each one resolved; the statement has them expanded
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (*self.statement.expressions, *self.hypotheses)
+
+    @property
+    def left_text(self) -> str:
+        return to_text(self.syntax.sides[0])
+
+    def testable(self) -> "Claim":
+        """The claim itself, unless it is a bare quantity and so states nothing."""
+        if isinstance(self.statement, Quantity):
+            cause = "this states nothing to check: add a relation such as =, <=, -> or ~"
+            raise ClaimError(cause, self.syntax.sides[0].span, self.text)
+        return self
+
+    def restate(self, statement: str, definitions: Sequence[str] = (), where: Sequence[str] = ()) -> str:
+        """The text of a whole claim with another statement, and any further definitions and hypotheses."""
+        syntax = replace(self.syntax, where=(*self.syntax.where, *map(Name, where)))
+        return claim_text(syntax, "; ".join([*definitions, statement]))
+
+    @property
+    def conventions(self) -> list[str]:
+        """The convention of each law, set and matrix function that the claim uses."""
+        heads = (
+            node.law if isinstance(node, Random) else node.set if isinstance(node, Free) else node
+            for node in walk(*self.expressions)
+        )
+        used = dict.fromkeys(head.op for head in heads if isinstance(head, Apply) and head.op in VOCABULARY)
+        entries = (VOCABULARY[name] for name in used)
+        return [f"{e.signature}: {e.convention}" for e in entries if e.mpmath is None or e.name == "Phi"]
+
+
+def used_definitions(syntax: Syntax, also: Sequence[str] = ()) -> tuple[Definition, ...]:
+    """The definitions that the statement, the clauses and the names in `also` lead to."""
+    by_name = {definition.name: definition for definition in syntax.definitions}
+    pinned = [value for pin in syntax.at for value in pin.values]
+    pending = [*syntax.sides, *syntax.where, *pinned, *map(Name, also), *filter(None, [syntax.tolerance])]
+    used: set[str] = set()
+    while pending:
+        for node in walk(pending.pop()):
+            if isinstance(node, Name) and node.name in by_name and node.name not in used:
+                used.add(node.name)
+                pending.append(by_name[node.name].value)
+    return tuple(definition for definition in syntax.definitions if definition.name in used)

@@ -1,0 +1,119 @@
+"""The grammar of a whole claim: definitions, one statement, then clauses."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.grammar import Grammar
+from asymptotica.language.syntax import Approach, Definition, Pin, Syntax
+from asymptotica.language.tokens import CLAUSES, Token, tokenize
+from asymptotica.language.tree import COMPARISONS, Expr, Name
+
+_DEFINING = ("~", "in", "=")
+
+
+def read(
+    source: str, spellings: Mapping[str, str] | None = None, given: frozenset[str] = frozenset()
+) -> Syntax:
+    """Parse a claim without resolving its names. `given` names are defined outside the text."""
+    try:
+        tokens = tokenize(source, spellings)
+        if len(tokens) == 1:
+            raise ClaimError("the claim is empty")
+        return _ClaimGrammar(tokens, given | _defined_names(tokens)).claim()
+    except ClaimError as error:
+        raise error.within(source) from None
+
+
+def _defined_names(tokens: list[Token]) -> frozenset[str]:
+    """The first pass: which names the items before the statement define."""
+    starts = [0, *(i + 1 for i, token in enumerate(tokens) if token.kind == ";")]
+    return frozenset(tokens[i].text for i in starts[:-1] if tokens[i + 1].kind in _DEFINING)
+
+
+class _ClaimGrammar(Grammar):
+    def claim(self) -> Syntax:
+        definitions = []
+        for _ in range(sum(token.kind == ";" for token in self.tokens)):
+            definitions.append(self.definition())
+            if self.peek().kind in CLAUSES:
+                raise ClaimError("clauses come last, after the statement", self.peek().span)
+            self.expect(";", "the end of the definition")
+        syntax = self.statement(tuple(definitions))
+        while clause := self.take(*CLAUSES):
+            syntax = self.clause(clause, syntax)
+        self.expect("end", "an operator, a clause or the end of the claim")
+        return syntax
+
+    def definition(self) -> Definition:
+        name = self.peek()
+        if name.kind != "name" or self.peek(1).kind not in _DEFINING:
+            cause = "a claim has one statement, and each item before it is X ~ Law, A in Set or S = ..."
+            raise ClaimError(cause, name.span)
+        relation = self.peek(1).kind
+        self.position += 2
+        if relation == "=":
+            return Definition(name.text, relation, self.sum(), name.span)
+        # After ~ or in, a name is a law or a set even if the claim defines it too.
+        defined = self.defined
+        self.defined -= {self.peek().text}
+        value = self.sum()
+        self.defined = defined
+        return Definition(name.text, relation, value, name.span)
+
+    def statement(self, definitions: tuple[Definition, ...]) -> Syntax:
+        sides, relations = [self.sum()], []
+        if self.peek().kind == "in":
+            raise ClaimError("the claim ends in a definition and has no statement", self.peek().span)
+        while relation := self.take(*COMPARISONS, "~", "->"):
+            relations.append(relation.kind)
+            sides.append(self.sum())
+        tolerance = self.sum() if relations and self.take("+-") else None
+        return Syntax(definitions, tuple(sides), tuple(relations), tolerance)
+
+    def clause(self, keyword: Token, syntax: Syntax) -> Syntax:
+        if keyword.kind == "as":
+            if syntax.approach is not None:
+                raise ClaimError(
+                    "a claim takes one limit; tie other sizes to it, as in p = c*n", keyword.span
+                )
+            return replace(syntax, approach=self.approach())
+        while True:
+            if keyword.kind == "at":
+                syntax = replace(syntax, at=(*syntax.at, self.pin()))
+            elif self.peek().kind == "name" and self.peek(1).kind == "in":
+                syntax = replace(syntax, definitions=(*syntax.definitions, self.definition()))
+            else:
+                syntax = replace(syntax, where=(*syntax.where, self.event()))
+            if not self.take(",", "and") or self.peek().kind in CLAUSES:
+                return syntax
+
+    def approach(self) -> Approach:
+        variable = self.expect("name", "a parameter")
+        if self.peek().kind == ",":
+            raise ClaimError("one parameter moves; tie the others to it, as in p = c*n", self.peek().span)
+        self.expect("->")
+        self.take("+")
+        target = self.take("oo", "number")
+        if target is None or (target.kind == "number" and target.text != "0"):
+            cause = "a parameter tends to 0 or oo; for another point, define x = a + t and let t -> 0"
+            raise ClaimError(cause, (target or self.peek()).span)
+        self.take("+")
+        if self.peek(1).kind in CLAUSES:
+            self.take(",")
+        return Approach(variable.text, "oo" if target.kind == "oo" else "0", variable.span)
+
+    def pin(self) -> Pin:
+        name = self.expect("name", "a parameter")
+        self.expect("=")
+        if self.take("{"):
+            values: tuple[Expr, ...] = self.separated(self.sum)
+            self.expect("}", "',' or '}'")
+        else:
+            values = (self.sum(),)
+        following = self.peek(1)
+        if self.peek().kind == "," and following.kind == "number":
+            raise ClaimError("several values go in braces, as in n = {10, 20}", following.span)
+        if values == (Name(name.text),):
+            raise ClaimError(f"{name.text} needs a value", name.span)
+        return Pin(name.text, values, name.span)

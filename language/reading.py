@@ -1,0 +1,212 @@
+"""Read a claim: parse it, sort out its parameters and clauses, and resolve it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from asymptotica.language.claim import Claim, Domain, used_definitions
+from asymptotica.language.domains import whole_numbers
+from asymptotica.language.errors import MAX_POINTS, ClaimError, suggestion
+from asymptotica.language.forms import read_statement
+from asymptotica.language.grammar import not_a_function
+from asymptotica.language.parser import read
+from asymptotica.language.resolve import Resolver, Signature
+from asymptotica.language.shapes import Shapes, constant
+from asymptotica.language.sizes import counted_by
+from asymptotica.language.statements import Expansion, Relation, Statement
+from asymptotica.language.syntax import GREEK, Definition, Pin, Syntax
+from asymptotica.language.tree import (
+    Apply,
+    Expr,
+    Name,
+    Param,
+    apply,
+    averages,
+    frees,
+    is_call,
+    parameters,
+    walk,
+)
+from asymptotica.language.vocabulary import VOCABULARY
+
+_NO_MODEL = Signature({})
+
+
+def parse(text: str, *, spellings: Mapping[str, str] | None = None, model: Signature = _NO_MODEL) -> Claim:
+    """Read a claim or a bare quantity. Bad input raises `ClaimError`, pointing at the place."""
+    if not isinstance(text, str):
+        raise ClaimError(f"a claim is a string, not {type(text).__name__}")
+    return resolve(read(text, spellings, frozenset({*model.parameters, *model.outputs})), text, model)
+
+
+def parse_setting(text: str, model: Signature) -> Claim:
+    """The claim's parameters and clauses around a model's arguments, for trying the model out first."""
+    syntax = read(text, None, frozenset(model.parameters))
+    arguments = tuple(map(Name, model.parameters))
+    known = {*model.parameters, *_names(*(v for pin in syntax.at for v in pin.values))}
+    known |= _names(*(d.value for d in used_definitions(Syntax(syntax.definitions, arguments))))
+    where = tuple(event for event in syntax.where if _names(event) <= known)
+    setting = Syntax(syntax.definitions, (apply("add", Name("pi"), *arguments),), where=where)
+    setting = replace(setting, at=tuple(pin for pin in syntax.at if pin.name in known))
+    return resolve(replace(setting, definitions=used_definitions(setting)), text, model)
+
+
+def resolve(syntax: Syntax, text: str, model: Signature = _NO_MODEL) -> Claim:
+    try:
+        return _resolve(syntax, text, model)
+    except ClaimError as error:
+        raise error.within(text) from None
+
+
+def _resolve(written: Syntax, text: str, model: Signature) -> Claim:
+    syntax = _equations_as_definitions(written)
+    _check_definitions(syntax, text, model)
+    resolver = _resolver(syntax, model)
+    at = {pin.name: _pinned_values(pin, resolver) for pin in syntax.at}
+    resolver.shapes = Shapes({Param(name): values[0] for name, values in at.items() if len(values) == 1})
+    defined = {d.name: resolver.value(Name(d.name, span=d.span)) for d in syntax.definitions}
+    statement = read_statement(syntax, resolver)
+    hypotheses = tuple(part for event in syntax.where for part in _conjuncts(resolver.event(event)))
+    used = used_definitions(syntax, list(model.parameters))
+    roots = (*statement.expressions, *hypotheses)
+    integers = {name for size in whole_numbers(*roots, *defined.values()) for name in counted_by(size)}
+    for name in (name for name, is_integer in model.parameters.items() if is_integer):
+        integers |= counted_by(resolver.value(Name(name)))
+    reals = {d.name for d in syntax.definitions if d.relation == "in"}
+    moving = [syntax.approach.variable] if syntax.approach else []
+    domains: dict[str, Domain] = {
+        name: "integer" if name in integers else "real" if name in reals else "positive"
+        for name in (*parameters(*roots), *moving)
+    }
+    claim = Claim(
+        text,
+        replace(written, definitions=tuple(d for d in written.definitions if d in used)),
+        statement,
+        domains,
+        hypotheses,
+        {name: values for name, values in at.items() if name in domains},
+        syntax.approach,
+        {d.name: defined[d.name] for d in used if d.relation == "="},
+    )
+    _check_clauses(claim, syntax, parameters(*roots, *defined.values()))
+    return claim
+
+
+def _names(*roots: Expr) -> set[str]:
+    """The names that stand free in written trees."""
+    found: set[str] = set()
+    for root in roots:
+        match root:
+            case Name(name):
+                found.add(name)
+            case Apply("sum" | "prod", (term, Name(index), *limits)):
+                found |= (_names(term) - {index}) | _names(*limits)
+            case Apply("keyword", (_, value)):
+                found |= _names(value)
+            case _:
+                found |= _names(*root.children)
+    return found
+
+
+def _conjuncts(event: Expr) -> list[Expr]:
+    return [part for arg in event.children for part in _conjuncts(arg)] if is_call(event, "and") else [event]
+
+
+def _equations_as_definitions(syntax: Syntax) -> Syntax:
+    """Read `where n = 3` as `at n = 3`, and `where p = 2*n` or `at p = 2*n` as a definition."""
+    taken = {d.name for d in syntax.definitions} | {pin.name for pin in syntax.at}
+    taken |= {syntax.approach.variable} if syntax.approach else set()
+    where, pins = [], list(syntax.at)
+    for event in syntax.where:
+        match event:
+            case Apply("eq", (Name(name) as target, value)) if name not in taken | _names(value):
+                taken.add(name)
+                pins.append(Pin(name, (value,), target.span))
+            case _:
+                where.append(event)
+    formulas = [pin for pin in pins if len(pin.values) == 1 and _names(*pin.values) - {"pi"}]
+    definitions = (*syntax.definitions, *(Definition(p.name, "=", p.values[0], p.span) for p in formulas))
+    at = tuple(pin for pin in pins if pin not in formulas)
+    return replace(syntax, definitions=definitions, where=tuple(where), at=at)
+
+
+def _check_definitions(syntax: Syntax, text: str, model: Signature) -> None:
+    seen = set(model.outputs)
+    for definition in syntax.definitions:
+        if definition.name in seen:
+            raise ClaimError(f"{definition.name} is defined twice", definition.span)
+        seen.add(definition.name)
+    # A misspelt function would otherwise pass for a parameter that multiplies a bracket.
+    mentions: dict[str, list[Name]] = {}
+    pending = [*(d.value for d in syntax.definitions), *syntax.sides, *syntax.where]
+    while pending:
+        node = pending.pop()
+        pending += node.children
+        if isinstance(node, Name):
+            mentions.setdefault(node.name, []).append(node)
+    seen |= {*model.parameters, *GREEK.values(), *(pin.name for pin in syntax.at)}
+    for name, nodes in mentions.items():
+        is_word = len(name.split("_")[0].rstrip("0123456789")) > 1
+        if is_word and name not in seen and all(n.span and text.startswith("(", n.span[1]) for n in nodes):
+            raise ClaimError(not_a_function(name, frozenset()), nodes[-1].span)
+
+
+def _resolver(syntax: Syntax, model: Signature) -> Resolver:
+    objects = (d.value for d in syntax.definitions if d.relation != "=")
+    anchored = _names(*objects, *syntax.where) | {pin.name for pin in syntax.at} | set(model.parameters)
+    anchored |= {syntax.approach.variable} if syntax.approach else set()
+    declared = (anchored | _names(*(d.value for d in syntax.definitions))) - set(VOCABULARY)
+    return Resolver(syntax.definitions, frozenset({*declared, *model.parameters}), frozenset(anchored), model)
+
+
+def _pinned_values(pin: Pin, resolver: Resolver) -> tuple[Expr, ...]:
+    definition = resolver.definitions.get(pin.name)
+    if definition is not None and not isinstance(resolver.value(Name(pin.name)), Param):
+        raise ClaimError(f"{pin.name} has a definition; give values to the parameters in it", pin.span)
+    values = tuple(map(resolver.value, pin.values))
+    for value in values:
+        if constant(value) is None:
+            raise ClaimError(f"the values of {pin.name} must be real numbers", value.span)
+    return values
+
+
+def _check_clauses(claim: Claim, syntax: Syntax, mentioned: list[str]) -> None:
+    for position, pin in enumerate(syntax.at):
+        if pin.name in (earlier.name for earlier in syntax.at[:position]):
+            raise ClaimError(f"{pin.name} is given values twice", pin.span)
+        if pin.name not in mentioned:
+            raise ClaimError(
+                f"the claim has no parameter {pin.name}{suggestion(pin.name, mentioned)}", pin.span
+            )
+        for value in claim.at.get(pin.name, ()) if claim.parameters.get(pin.name) == "integer" else ():
+            if (constant(value) or 0).denominator != 1:
+                raise ClaimError(f"{pin.name} is a size or an index, so it must be whole", value.span)
+    if math.prod(map(len, claim.at.values())) > MAX_POINTS:
+        raise ClaimError(f"'at' is limited to {MAX_POINTS:,} combinations of values", syntax.at[0].span)
+    if claim.approach is not None:
+        _check_approach(claim, syntax, mentioned)
+    for event in claim.hypotheses:
+        if event.is_random and not _is_sample_by_sample(claim.statement, claim):
+            cause = "a hypothesis on random quantities needs a sample-by-sample statement: write E[A | event]"
+            raise ClaimError(f"{cause} or P[event | event]", event.span)
+
+
+def _check_approach(claim: Claim, syntax: Syntax, mentioned: list[str]) -> None:
+    assert claim.approach is not None
+    name, span = claim.approach.variable, claim.approach.span
+    if any(d.name == name and d.value not in (Name("Real"), apply("Real")) for d in syntax.definitions):
+        raise ClaimError(f"{name} has a definition; take the limit in one of its parameters", span)
+    if name in claim.at:
+        raise ClaimError(f"{name} cannot both move and be held by 'at'", span)
+    if name not in mentioned:
+        raise ClaimError(f"nothing in the claim depends on {name}{suggestion(name, mentioned)}", span)
+    if claim.approach.target == "0" and claim.parameters[name] == "integer":
+        raise ClaimError(f"{name} is a positive integer and cannot tend to 0", span)
+
+
+def _is_sample_by_sample(statement: Statement, claim: Claim) -> bool:
+    sizes = [size for node in walk(*claim.expressions) for size in node.shape]
+    fixed_sizes = claim.approach is None or claim.approach.variable not in parameters(*sizes)
+    left_over = any(e.is_random for e in statement.expressions) or bool(frees(*statement.expressions))
+    form = isinstance(statement, Relation | Expansion)
+    return form and fixed_sizes and left_over and not averages(*statement.expressions)

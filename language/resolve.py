@@ -1,0 +1,248 @@
+"""From written trees to typed ones: look up each name, expand abbreviations and check shapes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from asymptotica.language.errors import MAX_DEPTH, MAX_NODES, ClaimError, suggestion
+from asymptotica.language.grammar import not_a_function
+from asymptotica.language.shapes import Shapes
+from asymptotica.language.sizes import normal_shape
+from asymptotica.language.syntax import Definition
+from asymptotica.language.tree import (
+    EVENTS,
+    ONE,
+    ZERO,
+    Apply,
+    Expr,
+    Free,
+    Index,
+    Name,
+    Number,
+    Param,
+    Random,
+    apply,
+    frees,
+    is_call,
+    number,
+    randoms,
+    walk,
+)
+from asymptotica.language.vocabulary import VOCABULARY, Declaration
+
+_LATENT_LAWS = {"gaussian": apply("Normal", ZERO, ONE), "rademacher": apply("Rademacher")}
+_NAME_HINTS = {
+    "I": "the identity matrix is Id(n)",
+    "O": "O(...) needs a clause such as 'as n -> oo'",
+    "o": "o(...) needs a clause such as 'as n -> oo'",
+    "Theta": "Theta(...) needs a clause such as 'as n -> oo'",
+    "P": "a probability is written P[event]",
+    "inf": "infinity is written oo",
+    "infinity": "infinity is written oo",
+}
+Scope = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a user's own model adds to a claim.
+
+    `parameters` says of each argument whether it is an integer. `outputs` gives each result's sizes,
+    as numbers or as names of arguments.
+    """
+
+    parameters: Mapping[str, bool]
+    outputs: Mapping[str, tuple[int | str, ...]] = field(default_factory=dict)
+
+
+class Resolver:
+    """`declared` are the names that may be parameters; a `sum` never captures the `anchored` ones."""
+
+    def __init__(
+        self,
+        definitions: Sequence[Definition],
+        declared: frozenset[str],
+        anchored: frozenset[str],
+        signature: Signature,
+    ) -> None:
+        self.definitions = {definition.name: definition for definition in definitions}
+        self.declared = declared
+        self.anchored = anchored
+        self.signature = signature
+        self.shapes = Shapes({})
+        self.expanding: list[str] = []
+        self.expanded: dict[tuple[str, Scope], Expr] = {}
+        self.nesting = 0
+
+    def value(self, written: Expr) -> Expr:
+        """Resolve an expression that stands for a number or an array."""
+        resolved = self.resolve(written)
+        if is_call(resolved, *EVENTS):
+            raise ClaimError("expected an expression, not an event", written.span)
+        return resolved
+
+    def event(self, written: Expr) -> Expr:
+        resolved = self.resolve(written)
+        if not is_call(resolved, *EVENTS):
+            raise ClaimError("expected an event, such as c < 1", written.span)
+        return resolved
+
+    def resolve(self, written: Expr, scope: Scope = frozenset()) -> Expr:
+        self.nesting += 1
+        try:
+            if self.nesting > 2 * MAX_DEPTH:
+                raise ClaimError(f"abbreviations are nested more than {MAX_DEPTH} deep")
+            resolved = self._resolved(written, scope)
+            if resolved.depth > MAX_DEPTH or resolved.weight > MAX_NODES:
+                limit = f"{MAX_DEPTH} levels and {MAX_NODES:,} operations"
+                raise ClaimError(f"with its abbreviations expanded, an expression is limited to {limit}")
+        except ClaimError as error:
+            raise (error if error.span else ClaimError(error.cause, written.span)) from None
+        finally:
+            self.nesting -= 1
+        return replace(resolved, span=written.span)
+
+    def _resolved(self, written: Expr, scope: Scope) -> Expr:
+        match written:
+            case Name(name):
+                return self._named(name, scope)
+            case Apply("sum" | "prod" as op, (term, Name(index), first, last)):
+                limits = (
+                    self.resolve(first, scope),
+                    last if is_call(last, "oo") else self.resolve(last, scope),
+                )
+                body = self.resolve(term, scope | {index})
+                if Index(index) in walk(*body.shape):
+                    raise ClaimError(f"the terms of this {op} change shape with {index}")
+                return self.shapes.build(op, (body, Index(index), *limits))
+            case Apply("sum" | "prod" as op):
+                raise ClaimError(f"write {op}(term, index, first, last), as in {op}(x[i], i, 1, n)")
+            case Apply("pow", (Name("e"), exponent)) if not self._is_defined("e"):
+                return self.shapes.build("exp", (self.resolve(exponent, scope),))
+            case Apply("pow", (base, Name("T"))) if (
+                not self._is_defined("T") and "T" not in self.anchored | scope
+            ):
+                if self.resolve(base, scope).shape:
+                    raise ClaimError("the transpose is written X'")
+            case Apply("O" | "o" | "Theta" as op):
+                raise ClaimError(f"{op}(...) belongs on the right of an =, in the statement")
+            case Apply("oo"):
+                raise ClaimError("oo may only be a limit, or the last index of a sum")
+            case Apply("keyword"):
+                raise ClaimError("this function takes no named arguments")
+            case Apply(op) if op in VOCABULARY:
+                if VOCABULARY[op].role != "function":
+                    relation = "~" if VOCABULARY[op].role == "law" else "in"
+                    raise ClaimError(f"{op} is a {VOCABULARY[op].role}: first define X {relation} {op}(...)")
+                return self._call(written, scope)
+            case Number():
+                return written
+        assert isinstance(written, Apply)
+        return self.shapes.build(written.op, tuple([self.resolve(arg, scope) for arg in written.args]))
+
+    def _is_defined(self, name: str) -> bool:
+        return name in self.definitions or name in self.signature.outputs or name in self.signature.parameters
+
+    def _named(self, name: str, scope: Scope) -> Expr:
+        if name in scope:
+            return Index(name)
+        if name in self.definitions:
+            return self._definition(self.definitions[name], scope - self.anchored - set(self.definitions))
+        if name in self.signature.outputs:
+            arguments = (self._named(argument, frozenset()) for argument in self.signature.parameters)
+            sizes = self.signature.outputs[name]
+            shape = tuple(number(n) if isinstance(n, int) else self._named(n, frozenset()) for n in sizes)
+            return Random(name, apply("model", *arguments), shape=normal_shape(shape))
+        if name in VOCABULARY and not self._is_defined(name):
+            if name == "pi":
+                return apply("pi")
+            raise ClaimError(f"{name} is the {VOCABULARY[name].role} {VOCABULARY[name].signature}")
+        if name in self.declared:
+            return Param(name)
+        known = [*self.declared, *self.definitions, *self.signature.outputs, *scope]
+        nearest = suggestion(name, known) or suggestion(name, VOCABULARY) * (len(name) > 1)
+        hint = f": {_NAME_HINTS[name]}" if name in _NAME_HINTS else nearest
+        raise ClaimError(f"{name} occurs in no definition or clause{hint or f'; add: where {name} > 0'}")
+
+    def _definition(self, definition: Definition, scope: Scope) -> Expr:
+        name = definition.name
+        if name in self.expanding:
+            cycle = " -> ".join([*self.expanding[self.expanding.index(name) :], name])
+            raise ClaimError(f"{name} is defined in terms of itself ({cycle})")
+        if (name, scope) not in self.expanded:
+            self.expanding.append(name)
+            self.expanded[name, scope] = self._meaning(definition, scope)
+            self.expanding.pop()
+        return self.expanded[name, scope]
+
+    def _meaning(self, definition: Definition, scope: Scope) -> Expr:
+        if definition.relation == "=":
+            return self.resolve(definition.value, scope)
+        if definition.relation == "~":
+            law = self.law(definition.value)
+            return Random(definition.name, law, shape=law.shape)
+        members = self.law(definition.value, "set")
+        if members.op == "Real":
+            return Param(definition.name)
+        return Free(definition.name, members, shape=members.shape)
+
+    def law(self, written: Expr, role: str = "law") -> Apply:
+        """Resolve a law or a set. One that needs no arguments may be written without brackets."""
+        if isinstance(written, Name):
+            if role == "law" and written.name in _LATENT_LAWS:
+                return _LATENT_LAWS[written.name]
+            written = Apply(written.name, span=written.span)
+        if isinstance(written, Apply) and written.op == "mul" and isinstance(written.args[0], Name):
+            raise ClaimError(not_a_function(written.args[0].name, frozenset()), written.args[0].span)
+        declared = VOCABULARY.get(written.op) if isinstance(written, Apply) else None
+        if declared is None or (declared.role != role and declared.name != "Sphere"):
+            options = [name for name, entry in VOCABULARY.items() if entry.role == role]
+            hint = suggestion(written.op, options) if isinstance(written, Apply) and not written.args else ""
+            example = "Normal(0, 1)" if role == "law" else "Symmetric(n)"
+            raise ClaimError(f"expected a {role}{hint or f', such as {example}'}", written.span)
+        assert isinstance(written, Apply)
+        try:
+            resolved = self._call(written, frozenset())
+        except ClaimError as error:
+            raise ClaimError(error.cause, error.span or written.span) from None
+        assert isinstance(resolved, Apply)
+        if randoms(*resolved.args) or frees(*resolved.args):
+            cause = f"the arguments of a {role} are parameters; write a random scale out, as in sqrt(s)*z"
+            raise ClaimError(cause, written.span)
+        return resolved
+
+    def _call(self, written: Apply, scope: Scope) -> Expr:
+        declared = VOCABULARY[written.op]
+        actual = _arrange(declared, written.args)
+        args = []
+        for arg, formal in zip(actual, declared.formals(len(actual)), strict=True):
+            if formal.kind != "law":
+                args.append(self.resolve(arg, scope))
+            elif arg == Name("fixed") and formal.name == "u":
+                args.append(apply("fixed"))
+            else:
+                args.append(self.law(arg))
+        return self.shapes.build(declared.name, tuple(args))
+
+
+def _arrange(declared: Declaration, args: tuple[Expr, ...]) -> list[Expr]:
+    """The arguments in their declared order, with named ones placed and defaults filled in."""
+    positional = [arg for arg in args if not is_call(arg, "keyword")]
+    named = {}
+    for arg in args:
+        if isinstance(arg, Apply) and arg.op == "keyword" and isinstance(key := arg.args[0], Name):
+            open_names = [a.name for a in declared.arguments[len(positional) :] if not a.repeats]
+            if key.name not in open_names or key.name in named:
+                raise ClaimError(f"{declared.signature} has no further argument {key.name}", key.span)
+            named[key.name] = arg.args[1]
+    if len(positional) > len(declared.arguments) and not any(a.repeats for a in declared.arguments):
+        raise ClaimError(f"too many arguments for {declared.signature}")
+    for formal in declared.arguments[len(positional) :]:
+        if formal.name in named:
+            positional.append(named[formal.name])
+        elif formal.default is not None:
+            positional.append(
+                number(int(formal.default)) if formal.default.isdigit() else Name(formal.default)
+            )
+        elif not formal.repeats:
+            raise ClaimError(f"{declared.signature} lacks its argument {formal.name}")
+    return positional

@@ -1,0 +1,246 @@
+"""Shape rules: what each operator and each declared function accepts, and the shape that it gives."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from asymptotica.language.arithmetic import Enormous, Undefined, is_arithmetic, value_at
+from asymptotica.language.errors import MAX_EXPONENT, ClaimError
+from asymptotica.language.printing import to_text
+from asymptotica.language.sizes import columns, is_vector, normal_shape, normal_size, rows
+from asymptotica.language.tree import (
+    AVERAGES,
+    EVENTS,
+    ONE,
+    ZERO,
+    Apply,
+    Expr,
+    Number,
+    Random,
+    Shape,
+    apply,
+    difference,
+    is_call,
+    parameters,
+    substitute,
+)
+from asymptotica.language.vocabulary import VOCABULARY
+from asymptotica.language.vocabulary.declaration import KINDS, Argument, Declaration
+
+
+def describe(expr: Expr) -> str:
+    if not expr.shape:
+        return "a scalar"
+    kind = "tensor" if len(expr.shape) == 3 else "vector" if is_vector(expr) else "matrix"
+    sizes = (f"({to_text(size)})" if is_call(size, "add") else to_text(size) for size in expr.shape)
+    return f"a {kind} of shape {' × '.join(sizes)}"
+
+
+def constant(expr: Expr) -> Fraction | None:
+    """The value of an expression without parameters, if it has one."""
+    if not is_arithmetic(expr) or parameters(expr):
+        return None
+    try:
+        return value_at(expr, {})
+    except Enormous as error:
+        raise ClaimError(f"this number is out of range: {error}") from None
+    except Undefined:
+        return None
+
+
+class Shapes:
+    """Builds typed nodes from typed arguments. `pinned` parameters have one value, and compare as it."""
+
+    def __init__(self, pinned: Mapping[Expr, Expr]) -> None:
+        self.pinned = pinned
+
+    def same_size(self, a: Expr, b: Expr) -> bool:
+        return a == b or normal_size(substitute(difference(a, b), self.pinned)) == ZERO
+
+    def same_shape(self, a: Expr, b: Expr) -> bool:
+        return len(a.shape) == len(b.shape) and all(map(self.same_size, a.shape, b.shape))
+
+    def build(self, op: str, args: tuple[Expr, ...]) -> Expr:
+        self._check_events(op, args)
+        if op in VOCABULARY:
+            return self._declared(VOCABULARY[op], args)
+        match op, *args:
+            case "neg", Number(value, digits):
+                return Number(-value, digits and (digits[1:] if value < 0 else f"-{digits}"))
+            case "div", Number(a, None), Number(b, None) if b:
+                return Number(a / b)
+            case "mul", a, b:
+                return self._product(a, b)
+            case "pow", a, b:
+                return self._power(a, b)
+            case "index", array, *selectors:
+                return self._indexed(array, selectors)
+            case "list", *entries:
+                return _listed(entries)
+        return apply(op, *args, shape=normal_shape(self._operator_shape(op, args)))
+
+    def _operator_shape(self, op: str, args: tuple[Expr, ...]) -> Shape:
+        match op, *args:
+            case "add", *terms:
+                return self._common_shape(terms, "add")
+            case "cases", *parts:
+                return self._common_shape(parts[::2], "choose between")
+            case ("neg", a) | ("E", a, *_):
+                return a.shape
+            case "div", a, b:
+                if b.shape:
+                    raise ClaimError(f"cannot divide by {describe(b)}: write A*inv(B)")
+                return a.shape
+            case "transpose", a:
+                if len(a.shape) == 3:
+                    raise ClaimError("a tensor has no transpose")
+                return a.shape[::-1]
+            case "sum" | "prod", term, _, first, last:
+                require_whole(first, "a limit of a sum or product")
+                if not is_call(last, "oo"):
+                    require_whole(last, "a limit of a sum or product")
+                if op == "prod" and not self._fits(term, "square"):
+                    raise ClaimError(f"prod needs scalars or square matrices, not {describe(term)}")
+                return term.shape
+        for arg in args:
+            if arg.shape and op in EVENTS:
+                raise ClaimError(
+                    f"an event compares scalars, not {describe(arg)}: use a norm or eig(A - B, -1)"
+                )
+            if arg.shape:
+                hint = ": for a covariance matrix write E[x*x'] - E[x]*E[x]'" * (op in AVERAGES)
+                raise ClaimError(f"{op} takes scalars, not {describe(arg)}{hint}")
+        return ()
+
+    def _check_events(self, op: str, args: tuple[Expr, ...]) -> None:
+        for position, arg in enumerate(args):
+            first_event = {"and": 0, "or": 0, "P": 0, "E": 1, "Var": 1, "Cov": 2}.get(op, len(args))
+            wanted = position % 2 == 1 if op == "cases" else position >= first_event
+            if wanted and not is_call(arg, *EVENTS):
+                raise ClaimError("expected an event, such as x > 1", arg.span)
+            if not wanted and is_call(arg, *EVENTS):
+                raise ClaimError("an event is not a number: write P[...] or cases(1 if ..., 0)", arg.span)
+
+    def _common_shape(self, terms: list[Expr], verb: str) -> Shape:
+        """A literal 0 stands for the zero of any shape."""
+        first, *others = [term for term in terms if term != ZERO] or [ZERO]
+        for other in others:
+            if not self.same_shape(first, other):
+                array = first if first.shape else other
+                unit = "ones" if is_vector(array) else "Id"
+                mixed = not (first.shape and other.shape)
+                hint = f": multiply the scalar by {unit}({to_text(rows(array))})" * mixed
+                raise ClaimError(f"cannot {verb} {describe(first)} and {describe(other)}{hint}")
+        return first.shape
+
+    def _product(self, a: Expr, b: Expr) -> Expr:
+        if not a.shape or not b.shape:
+            return apply("mul", a, b, shape=a.shape or b.shape)
+        if len(a.shape) == 3 or len(b.shape) == 3 or not self.same_size(columns(a), rows(b)):
+            transposable = len(a.shape) == len(b.shape) == 2 and rows(a) == rows(b)
+            hint = "; is a transpose missing?" * transposable
+            raise ClaimError(f"cannot multiply {describe(a)} by {describe(b)}{hint}")
+        return apply("matmul", a, b, shape=normal_shape((rows(a), columns(b))))
+
+    def _power(self, base: Expr, exponent: Expr) -> Expr:
+        if exponent.shape:
+            raise ClaimError(f"an exponent is a scalar, not {describe(exponent)}: write expm(M)")
+        k = constant(exponent)
+        if k is not None and abs(k) > MAX_EXPONENT:
+            raise ClaimError(f"a constant exponent is limited to {MAX_EXPONENT:,}")
+        if not base.shape:
+            power = apply("pow", base, exponent)
+            constant(power)
+            return power
+        if not self._fits(base, "square"):
+            hint = ": write x'*x for the squared norm" * is_vector(base)
+            raise ClaimError(f"only a square matrix has powers, not {describe(base)}{hint}")
+        if k is not None and k.denominator != 1:
+            raise ClaimError("a matrix power is a whole number: write sqrtm(M) or expm(t*logm(M))")
+        require_whole(exponent, "a matrix power")
+        return apply("matpow", base, exponent, shape=base.shape)
+
+    def _indexed(self, array: Expr, selectors: list[Expr]) -> Expr:
+        everything = apply("range")
+        if len(selectors) == 1 and len(array.shape) == 3:
+            selectors += [everything, everything]
+        elif len(selectors) == 1 and is_vector(array):
+            selectors = [*selectors, ONE] if columns(array) == ONE else [ONE, *selectors]
+        sizes = array.shape or (ONE, ONE)
+        if len(selectors) != len(sizes):
+            raise ClaimError(f"{describe(array)} takes {len(sizes)} indices; a row of a matrix is M[i, :]")
+        selectors = [
+            apply("range", ONE, n) if s == everything else s for s, n in zip(selectors, sizes, strict=True)
+        ]
+        lengths: list[Expr] = []
+        for selector, size in zip(selectors, sizes, strict=True):
+            ends = selector.children if is_call(selector, "range") else (selector,)
+            for end in ends:
+                require_whole(end, "an index")
+                value, limit = constant(end), constant(size)
+                if value is not None and (value < 1 or (limit is not None and value > limit)):
+                    raise ClaimError(f"this index runs from 1 to {to_text(size)}", end.span)
+            if len(ends) == 2:
+                lengths.append(apply("add", difference(ends[1], ends[0]), ONE))
+            elif len(sizes) == 2:
+                lengths.append(ONE)
+        return apply("index", array, *selectors, shape=normal_shape(tuple(lengths)))
+
+    def _declared(self, declared: Declaration, args: tuple[Expr, ...]) -> Expr:
+        for arg, formal in zip(args, declared.formals(len(args)), strict=True):
+            self._check_argument(declared, formal, arg)
+        if declared.name in ("eig", "sv", "eigvec") and constant(args[1]) == 0:
+            raise ClaimError("k counts from 1 for the largest, and from -1 for the smallest", args[1].span)
+        for a, b in declared.agree(*args):
+            if not self.same_size(a, b):
+                raise ClaimError(
+                    f"{declared.signature} needs the sizes {to_text(a)} and {to_text(b)} to agree"
+                )
+        return apply(declared.name, *args, shape=normal_shape(declared.shape(*args)))
+
+    def _check_argument(self, declared: Declaration, formal: Argument, arg: Expr) -> None:
+        role = f"{formal.name} in {declared.signature}"
+        if formal.kind in ("size", "integer"):
+            require_whole(arg, role, least=1 if formal.kind == "size" else None)
+        elif formal.kind == "entries" and not is_vector(arg):
+            hint = f": write {declared.for_matrices}" if declared.for_matrices else ""
+            raise ClaimError(f"{declared.name} is a scalar function and cannot take {describe(arg)}{hint}")
+        elif not self._fits(arg, formal.kind):
+            found = "" if formal.kind == "spiked" else f", not {describe(arg)}"
+            raise ClaimError(f"{role} must be {KINDS[formal.kind]}{found}", arg.span)
+
+    def _fits(self, arg: Expr, kind: str) -> bool:
+        match kind:
+            case "scalar" | "law":
+                return not arg.shape
+            case "vector":
+                return is_vector(arg)
+            case "matrix":
+                return len(arg.shape) < 3
+            case "square":
+                return len(arg.shape) < 3 and self.same_size(rows(arg), columns(arg))
+            case "tensor":
+                return len(arg.shape) == 3
+            case "spiked":
+                declared = VOCABULARY.get(arg.law.op) if isinstance(arg, Random) else None
+                return declared is not None and declared.planted is not None
+        return True
+
+
+def require_whole(expr: Expr, role: str, least: int | None = None) -> None:
+    if expr.shape or expr.is_random or is_call(expr, "oo"):
+        raise ClaimError(f"{role} must be a whole number that is not random", expr.span)
+    value = constant(expr)
+    if value is not None and (value.denominator != 1 or (least is not None and value < least)):
+        raise ClaimError(f"{role} must be a {'positive ' * bool(least)}whole number", expr.span)
+
+
+def _listed(entries: list[Expr]) -> Expr:
+    """`[a, b]` is a column, and `[[a, b], [c, d]]` a matrix given by rows."""
+    table = [e.args if isinstance(e, Apply) and e.op == "matrix" and is_vector(e) else (e,) for e in entries]
+    flat = [entry for row in table for entry in row]
+    if any(entry.shape for entry in flat):
+        raise ClaimError("the entries of a list or a matrix are scalars; build blocks with kron")
+    if len({len(row) for row in table}) > 1:
+        raise ClaimError("the rows of this matrix differ in length")
+    shape = (Number(Fraction(len(table))), Number(Fraction(len(table[0]))))
+    return flat[0] if len(flat) == 1 else apply("matrix", *flat, shape=shape)

@@ -1,0 +1,222 @@
+"""The expression tree that both interpreters read.
+
+The parser builds `Number`, `Name` and `Apply`. Resolving turns each `Name` into a `Param`, `Index`,
+`Random` or `Free`, expands abbreviations and fills in shapes. Equal nodes hash equally, so a dictionary
+keyed by node evaluates a repeated part once.
+
+`Apply.op` is a function, law or set of the vocabulary, or one of these operators:
+
+    add(a, b, ...)  neg(a)  mul(a, b)  div(a, b)  pow(a, b)     in mul, one side is a scalar
+    matmul(A, B)  matpow(A, k)  transpose(A)                    the conjugate transpose
+    index(A, s1, s2[, s3])                                      for each axis, a scalar or range(lo, hi)
+    matrix(a, b, ...)                                           scalar entries, row by row
+    sum(A, i, lo, hi)  prod(A, i, lo, hi)                       i is an Index; hi may be oo()
+    cases(a, event, b, event, ...[, otherwise])                 the first event that holds decides
+    lt le gt ge eq ne (a, b)   and or (event, event)            events
+    E(A[, given])  Var(a[, given])  Cov(a, b[, given])  P(event[, given])
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from asymptotica.language.errors import Span
+
+COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "!=": "ne"}
+EVENTS = frozenset({*COMPARISONS.values(), "and", "or"})
+AVERAGES = frozenset({"E", "Var", "Cov", "P"})
+
+Shape = tuple["Expr", ...]
+"""() for a scalar, (n, 1) for a column, (1, n) for a row, (n, p) for a matrix, three sizes for a tensor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Expr:
+    shape: Shape = field(default=(), kw_only=True, repr=False)
+    span: Span | None = field(default=None, kw_only=True, repr=False, compare=False)
+
+    @property
+    def children(self) -> tuple["Expr", ...]:
+        return ()
+
+    @cached_property
+    def _key(self) -> tuple[Any, ...]:
+        return (type(self), *(getattr(self, f.name) for f in fields(self) if f.compare))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._key)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Expr) and self._hash == other._hash and self._key == other._key
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the cached hash behind: another process hashes strings differently."""
+        return {f.name: getattr(self, f.name) for f in fields(self)}
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((child.depth for child in self.children), default=0)
+
+    @cached_property
+    def weight(self) -> int:
+        """The number of nodes, a shared part counted each time that it occurs."""
+        return 1 + sum(child.weight for child in self.children)
+
+    @cached_property
+    def is_random(self) -> bool:
+        """Whether randomness is left outside every `E`, `Var`, `Cov` and `P`."""
+        if isinstance(self, Apply) and self.op in AVERAGES:
+            return False
+        drawn = isinstance(self, Random) or (isinstance(self, Apply) and self.op == "spectrum")
+        return drawn or any(child.is_random for child in self.children)
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Expr):
+    value: Fraction
+    digits: str | None = field(default=None, repr=False, compare=False)  # a decimal, as it was typed
+
+
+@dataclass(frozen=True, eq=False)
+class Name(Expr):
+    """A name as it was written, before it is resolved."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Param(Expr):
+    """A scalar parameter. `Claim.parameters` says which values it takes."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Index(Expr):
+    """The integer bound by a `sum` or `prod`. It is distinct from a parameter of the same name."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Expr):
+    op: str
+    args: tuple[Expr, ...] = ()
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.args
+
+
+@dataclass(frozen=True, eq=False)
+class Random(Expr):
+    """A random object. A law's arguments are never random.
+
+    Different names are independent, except that all outputs of a user's model have the law
+    `model(arguments...)` and come from one call.
+    """
+
+    name: str
+    law: Apply
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.law.args
+
+
+@dataclass(frozen=True, eq=False)
+class Free(Expr):
+    """An array that ranges over a set: the claim is made for every one."""
+
+    name: str
+    set: Apply
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.set.args
+
+
+def number(value: int | Fraction) -> Number:
+    return Number(Fraction(value))
+
+
+ZERO = number(0)
+ONE = number(1)
+
+
+def apply(op: str, *args: Expr, shape: Shape = ()) -> Apply:
+    return Apply(op, args, shape=shape)
+
+
+def difference(a: Expr, b: Expr) -> Expr:
+    return a if b == ZERO else apply("add", a, apply("neg", b, shape=b.shape), shape=a.shape or b.shape)
+
+
+def is_call(expr: Expr, *ops: str) -> bool:
+    return isinstance(expr, Apply) and expr.op in ops
+
+
+def walk(*roots: Expr, stop: Callable[[Expr], bool] | None = None) -> Iterator[Expr]:
+    """Each distinct node once, parents first. A node that meets `stop` is yielded but not entered."""
+    seen: set[Expr] = set()
+    pending = list(reversed(roots))
+    while pending:
+        node = pending.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            if stop is None or not stop(node):
+                pending.extend(reversed(node.children))
+
+
+def calls(ops: str | frozenset[str], *roots: Expr) -> list[Apply]:
+    """The distinct applications of an operator, or of any of several."""
+    wanted = {ops} if isinstance(ops, str) else ops
+    return [node for node in walk(*roots) if isinstance(node, Apply) and node.op in wanted]
+
+
+def averages(*roots: Expr) -> list[Apply]:
+    """The outermost `E`, `Var`, `Cov` and `P`."""
+    nodes = walk(*roots, stop=lambda node: is_call(node, *AVERAGES))
+    return [node for node in nodes if isinstance(node, Apply) and node.op in AVERAGES]
+
+
+def randoms(*roots: Expr) -> list[Random]:
+    return [node for node in walk(*roots) if isinstance(node, Random)]
+
+
+def frees(*roots: Expr) -> list[Free]:
+    return [node for node in walk(*roots) if isinstance(node, Free)]
+
+
+def parameters(*roots: Expr) -> list[str]:
+    return [node.name for node in walk(*roots) if isinstance(node, Param)]
+
+
+def substitute(expr: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    """Replace whole nodes, in shapes and in laws too. A replacement has the shape of what it replaces."""
+    done = dict(replacements)
+
+    def rebuild(node: Any) -> Any:
+        if node not in done:
+            changes: dict[str, Any] = {"shape": tuple(map(rebuild, node.shape))}
+            match node:
+                case Apply():
+                    changes["args"] = tuple(map(rebuild, node.args))
+                case Random():
+                    changes["law"] = rebuild(node.law)
+                case Free():
+                    changes["set"] = rebuild(node.set)
+            done[node] = replace(node, **changes)
+        return done[node]
+
+    result: Expr = rebuild(expr)
+    return result
