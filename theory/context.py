@@ -1,0 +1,225 @@
+"""One claim as the engines see it: its symbols, what may be assumed, and the ledger of a derivation."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from asymptotica.language import Claim, to_text
+from asymptotica.language.arithmetic import is_arithmetic, value_at
+from asymptotica.language.domains import requirements, whole_numbers
+from asymptotica.language.tree import Apply, Expr, is_call, parameters
+from asymptotica.theory.ledger import Entry, Unknown
+from asymptotica.theory.registry import Hook
+
+if TYPE_CHECKING:
+    from asymptotica.theory.algebra.arrays import Array
+    from asymptotica.theory.algebra.facts import Facts
+
+_DOMAINS = {"integer": {"integer": True, "positive": True}, "positive": {"positive": True}, "real": {"real": True}}
+
+
+class Context:
+    """Engines read trees through `scalar`, `closed`, `array` and `event`, and write to the ledger.
+
+    A parameter to which `at` gives one value is that number. `moving` is the symbol after `as`, if any,
+    and `target` is then 0 or oo.
+    """
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self.ledger: list[Entry] = []
+        self.atoms: dict[sympy.Symbol, Expr] = {}  # symbols that stand for scalar trees with no closed form
+        self.reasons: list[str] = []  # why engines gave up
+        self._guards: tuple[sympy.Basic, ...] = ()
+        self._memo: dict[Any, tuple[Any, list[Entry]]] = {}
+        self.symbols = {name: self._symbol(name) for name in claim.parameters}
+        approach = claim.approach
+        self.moving: Any = self.symbols[approach.variable] if approach else None
+        self.target: Any = None if approach is None else sympy.oo if approach.target == "oo" else sympy.S.Zero
+
+    def _symbol(self, name: str) -> sympy.Expr:
+        pinned = self.claim.at.get(name, ())
+        if len(pinned) == 1:
+            return self.scalar(pinned[0])
+        domain = self.claim.parameters[name]
+        if self.claim.approach and self.claim.approach.variable == name and self.claim.approach.target == "oo":
+            domain = "positive" if domain == "real" else domain
+        if any(value_at(value, {}) <= 0 for value in pinned):
+            return sympy.Symbol(name, integer=True) if domain == "integer" else sympy.Symbol(name, real=True)
+        return sympy.Symbol(name, **_DOMAINS[domain])
+
+    # Reading trees
+
+    def scalar(self, node: Expr) -> sympy.Expr:
+        """A scalar tree in sympy. A part with no closed form, such as eig(W, 1), becomes an atom."""
+        from asymptotica.theory.reading import read_scalar
+
+        return self.remembered(("scalar", node), lambda: read_scalar(self, node))
+
+    def closed(self, node: Expr) -> sympy.Expr:
+        """A scalar tree as a formula in the parameters alone. Raises `Unknown` if there is none."""
+        value = self.scalar(node)
+        for atom in self.atoms_in(value):
+            raise Unknown(f"no closed form is known for {atom}")
+        return value
+
+    def array(self, node: Expr) -> "Array":
+        """A matrix or a vector as a polynomial in its non-commuting factors."""
+        from asymptotica.theory.algebra.reading import read_array
+
+        result: Array = self.remembered(("array", node), lambda: read_array(self, node))
+        return result
+
+    def event(self, node: Expr) -> sympy.Basic:
+        assert isinstance(node, Apply)
+        if node.op in ("and", "or"):
+            return (sympy.And if node.op == "and" else sympy.Or)(*map(self.event, node.args))
+        try:
+            return sympy.Rel(*map(self.scalar, node.args), node.op)
+        except TypeError:
+            raise Unknown(f"{to_text(node)} does not compare real numbers") from None
+
+    def atom(self, node: Expr, **assumptions: bool) -> sympy.Symbol:
+        """The symbol that stands for a scalar tree."""
+        symbol = sympy.Symbol(to_text(node), **assumptions)
+        self.atoms.setdefault(symbol, node)
+        return symbol
+
+    def atoms_in(self, value: sympy.Basic) -> list[sympy.Symbol]:
+        return sorted(value.free_symbols & self.atoms.keys(), key=str)
+
+    def moves(self, node: Expr) -> bool:
+        """Whether a tree changes with the moving parameter. The noise of a model depends on its sizes only."""
+        if is_call(node, "noise", "planted"):
+            return any(map(self.moves, node.shape))
+        if isinstance(node, Apply) and node.op == "latent":
+            return any(map(self.moves, (*node.shape, node.args[0].children[-1])))
+        if self.moving is None or self.moving.name not in parameters(node):
+            return False
+        return not node.children or any(map(self.moves, node.children))
+
+    # What may be assumed
+
+    @cached_property
+    def _hypotheses(self) -> tuple[tuple[sympy.Basic, ...], tuple[sympy.Expr, ...]]:
+        expressions = self.claim.expressions
+        events = [e for e in (*self.claim.hypotheses, *requirements(*expressions)) if is_arithmetic(e)]
+        guards, self._guards = self._guards, ()
+        with self.scratch():
+            stated = tuple(map(self.event, events))
+            whole = tuple(self.scalar(size) for size in whole_numbers(*expressions) if is_arithmetic(size))
+        self._guards = guards
+        return stated, whole
+
+    @property
+    def facts(self) -> "Facts":
+        """The hypotheses on the parameters, the domain found so far, and the case that is being read."""
+        from asymptotica.theory.algebra.facts import Facts
+
+        stated, whole = self._hypotheses
+        domain = (entry.value for entry in self.ledger if entry.kind == "domain")
+        return Facts.of((*stated, *domain, *self._guards), whole)
+
+    def proves(self, condition: sympy.Basic | bool) -> bool:
+        """Whether the hypotheses imply a condition; under `as`, for all values near enough to the limit.
+
+        False means that no proof was found, not that the condition fails.
+        """
+        from asymptotica.theory.series.eventually import proves_eventually
+
+        return proves_eventually(self.facts, sympy.S(condition), self.moving, self.target)
+
+    def is_zero(self, value: sympy.Expr) -> bool:
+        """Whether a formula is proved to vanish on the whole region."""
+        from asymptotica.theory.algebra.identities import is_zero
+
+        return is_zero(value, self.facts)
+
+    @contextmanager
+    def within(self, case: sympy.Basic) -> Iterator[None]:
+        """Work in one case. What is required or defined meanwhile binds in that case only."""
+        self._guards = (*self._guards, case)
+        try:
+            yield
+        finally:
+            self._guards = self._guards[:-1]
+
+    # The ledger
+
+    def step(self, text: str) -> None:
+        """Record a step of the derivation, as a short sentence. `printing.text(formula)` spells a formula."""
+        self.ledger.append(Entry("step", text))
+
+    def theorem(self, name: str) -> None:
+        self.ledger.append(Entry("theorem", name))
+
+    def require(self, condition: sympy.Basic | bool, reason: str) -> None:
+        """Record a side condition of the answer. A claim is derived only if its hypotheses imply it.
+
+        It is refuted only at points where the condition holds. One that is plainly false raises `Unknown`.
+        """
+        guarded = self._guarded(condition)
+        if guarded == sympy.false:
+            raise Unknown(f"a side condition fails: {reason}")
+        self.ledger.append(Entry("condition", reason, guarded))
+
+    def defined(self, condition: sympy.Basic | bool, reason: str = "") -> None:
+        """Record that the claim itself has no value unless the condition holds, as inv(S) unless p <= n."""
+        guarded = self._guarded(condition)
+        if guarded != sympy.true:
+            self.ledger.append(Entry("domain", reason, guarded))
+
+    def rate(self, exponent: float) -> None:
+        """Record that the finite-size bias of the limit being given is O(n^-exponent)."""
+        self.ledger.append(Entry("rate", value=float(exponent)))
+
+    def _guarded(self, condition: sympy.Basic | bool) -> sympy.Basic:
+        return sympy.Or(*map(sympy.Not, self._guards), condition)
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Whatever is written in the ledger meanwhile is dropped."""
+        mark = len(self.ledger)
+        try:
+            yield
+        finally:
+            del self.ledger[mark:]
+
+    # Asking the engines
+
+    def attempt(self, work: Callable[[], Any]) -> Any:
+        """The result of `work`. If it gives None or raises `Unknown`: None, and the ledger is as it was."""
+        mark = len(self.ledger)
+        try:
+            result = work()
+        except Unknown as reason:
+            self.reasons.append(str(reason))
+            result = None
+        if result is None:
+            del self.ledger[mark:]
+        return result
+
+    def ask(self, hook: Hook, node: Expr, *details: Any) -> Any:
+        """The first answer of a hook's rules about a node, or None."""
+
+        def first_answer() -> Any:
+            rules = hook.rules(node.op if isinstance(node, Apply) else type(node).__name__)
+            answers = (self.attempt(lambda rule=rule: rule(self, node, *details)) for rule in rules)  # type: ignore[misc]
+            return next((answer for answer in answers if answer is not None), None)
+
+        return self.remembered((hook, node, *details), first_answer)
+
+    def remembered(self, key: Any, work: Callable[[], Any]) -> Any:
+        """Do `work` once for each key. Its lines are written in the ledger each time."""
+        key = (key, self._guards)
+        if key in self._memo:
+            result, entries = self._memo[key]
+            self.ledger += entries
+            return result
+        mark = len(self.ledger)
+        result = work()
+        self._memo[key] = (result, list(dict.fromkeys(self.ledger[mark:])))
+        return result

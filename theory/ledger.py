@@ -1,0 +1,88 @@
+"""What a derivation rests on, and the shapes of the answers that engines give."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import sympy
+
+from asymptotica.language import Point
+from asymptotica.language.tree import Expr
+
+
+class Unknown(Exception):
+    """Theory cannot say. The message gives the reason, for the user."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the ledger.
+
+    A `condition` must follow from the hypotheses. A `domain` event marks where the claim has a value at
+    all, so it may be assumed. A `rate` says that the finite-size bias of a limit is O(n^-rate).
+    """
+
+    kind: Literal["step", "theorem", "condition", "domain", "rate"]
+    text: str = ""
+    value: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Formula(Expr):
+    """A leaf that carries a sympy scalar, or an `Array`, inside a language tree."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The node is `main` + O(remainder), or + o(remainder) if `little`.
+
+    Where randomness is left this holds sample by sample at fixed sizes, and otherwise in probability.
+    Both parts may be `Piecewise`. For an array node, `main` is an `Array` and O bounds the norm.
+    """
+
+    main: Any
+    remainder: sympy.Expr
+    little: bool = False
+
+
+@dataclass(frozen=True)
+class Law:
+    """The law of shift + scale·X, where X has the vocabulary's law `name(*args)`."""
+
+    name: str
+    args: tuple[sympy.Expr, ...] = ()
+    shift: sympy.Expr = sympy.S.Zero
+    scale: sympy.Expr = sympy.S.One
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What the symbolic route makes of a claim. With no outcome, `summary` says why it cannot say."""
+
+    outcome: Literal["derived", "refuted"] | None
+    summary: str
+    steps: list[str] = field(default_factory=list)
+    theorems: list[str] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
+    correction: str | None = None  # a whole claim that `decide` derives
+    witness: Point | None = None  # where a refuted claim fails, without the moving parameter
+    rate: float | None = None  # the finite-size bias of a limit is O(n^-rate)
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """A derived formula. `text` is a whole claim, which `check` reads back."""
+
+    expr: sympy.Basic
+    latex: str
+    text: str
+    steps: list[str] = field(default_factory=list)
+    theorems: list[str] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex}$$"
