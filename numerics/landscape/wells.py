@@ -1,0 +1,58 @@
+"""What is read off a curve over the overlaps ℓ = 0, 1, …, which run along the last axis.
+
+An empty class has the value −∞, and is no well: empty classes lie only at the ends.
+"""
+
+import numpy as np
+
+
+def depth(curve: np.ndarray) -> np.ndarray:
+    """max over ℓ of min(max_{j ≤ ℓ} curve_j, max_{j ≥ ℓ} curve_j) − curve_ℓ: how deep water could stand."""
+    left = np.maximum.accumulate(curve, axis=-1)
+    right = np.maximum.accumulate(curve[..., ::-1], axis=-1)[..., ::-1]
+    level = np.minimum(left, right)
+    return np.subtract(level, curve, out=np.zeros_like(level), where=level > curve).max(axis=-1)
+
+
+def escape_depths(log_mass: np.ndarray) -> np.ndarray:
+    """D_ℓ = log μ(overlap < ℓ) − log μ(A_ℓ) for each ℓ, and −∞ where no mass lies below ℓ."""
+    below = np.full_like(log_mass, -np.inf)
+    below[..., 1:] = np.logaddexp.accumulate(log_mass, axis=-1)[..., :-1]
+    return np.subtract(below, log_mass, out=below, where=below > -np.inf)
+
+
+def normalised(log_weight: np.ndarray) -> np.ndarray:
+    """The logarithms of the weights' shares of their sum."""
+    shifted = log_weight - log_weight.max(axis=-1, keepdims=True)
+    return shifted - np.logaddexp.reduce(shifted, axis=-1, keepdims=True)
+
+
+class MassProfile:
+    """The summaries of ℓ ↦ log μ(A_ℓ). With several β, each has one entry for each β."""
+
+    log_mass: np.ndarray
+
+    @property
+    def well_depth(self) -> np.ndarray:
+        """The depth of the deepest dip of log μ(A_ℓ) between two higher values; 0 if there is none."""
+        return depth(self.log_mass)
+
+    @property
+    def escape_depths(self) -> np.ndarray:
+        """D_ℓ = log μ(overlap < ℓ) − log μ(A_ℓ), indexed by ℓ."""
+        return escape_depths(self.log_mass)
+
+    @property
+    def barrier(self) -> np.ndarray:
+        """The largest D_ℓ on the way up to the mode, or 0 if none is positive."""
+        on_the_way = np.arange(self.log_mass.shape[-1]) <= np.expand_dims(self.mode, -1)
+        return self.escape_depths.max(axis=-1, where=on_the_way, initial=0.0)
+
+    @property
+    def mode(self) -> np.ndarray:
+        """The most likely overlap."""
+        return self.log_mass.argmax(axis=-1)
+
+    @property
+    def mean_overlap(self) -> np.ndarray:
+        return np.exp(self.log_mass) @ np.arange(self.log_mass.shape[-1])
