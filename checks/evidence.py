@@ -32,6 +32,7 @@ class Evidence:
     undefined: list[Point] = field(default_factory=list)  # points that lie outside the claim
     notes: list[str] = field(default_factory=list)  # the range tested, assumptions, sharpest constants
     sizes_needed: list[dict[str, Any]] = field(default_factory=list)  # {"at", "5%", "1%"} for a limit
+    suspect: bool = False  # inconclusive, with measurements that lean against the claim
     picture: dict[str, Any] | None = None  # JSON data for a plot that the table cannot give; has a "kind"
 
 
@@ -42,6 +43,11 @@ def point_text(point: Point) -> str:
 def at_text(point: Point) -> str:
     """The phrase " at n = 3, c = 1/2", or nothing where there are no parameters."""
     return f" at {point_text(point)}" if point else ""
+
+
+def sentence(clause: str, point: Point) -> str:
+    """A clause as a sentence that begins by saying where it applies."""
+    return f"At {point_text(point)}, {clause}." if point else f"{clause[0].upper()}{clause[1:]}."
 
 
 def point_json(point: Point) -> dict[str, int | float]:

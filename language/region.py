@@ -66,11 +66,12 @@ class Region:
             values += [(step * max(1, round(root / step))) ** k for step in (1, 2, common)]
         yield from (value for value in values if target / 2 < value < 2 * target)
 
-    def _reaches_limit(self, point: Point) -> bool:
+    def far(self, point: Point) -> Point | None:
+        """The point itself or, under `as`, the point far along towards its limit. None if it is outside."""
         approach = self.claim.approach
         if approach is None:
-            return self.admits(point)
-        return self.rung(point, _FAR if approach.target == "oo" else Fraction(1, _FAR)) is not None
+            return point if self.admits(point) else None
+        return self.rung(point, _FAR if approach.target == "oo" else Fraction(1, _FAR))
 
     def sample(self, count: int, *, seed: int = 0, largest: int = 12, extreme: bool = False) -> list[Point]:
         """Up to `count` distinct points, with simple values. Under `as`, they leave out the moving parameter.
@@ -79,7 +80,7 @@ class Region:
         from far out and from just beside the constants in the claim.
         """
         if not self.open:
-            return [point for point in self.pinned if self._reaches_limit(point)][:count]
+            return [point for point in self.pinned if self.far(point) is not None][:count]
         rng = random.Random(seed)
         found: dict[tuple[int | Fraction, ...], Point] = {}
         tried: set[tuple[int | Fraction, ...]] = set()
@@ -89,7 +90,7 @@ class Region:
                 point = {**self.pinned[attempt % len(self.pinned)]}
                 point.update((name, rng.choice(pools[name])) for name in self.open)
                 key = tuple(point.values())
-                if key not in tried and self._reaches_limit(point):
+                if key not in tried and self.far(point) is not None:
                     found[key] = {name: point[name] for name in self.claim.parameters if name in point}
                 tried.add(key)
                 if len(found) == count:

@@ -205,8 +205,8 @@ class Resolver:
         except ClaimError as error:
             raise ClaimError(error.cause, error.span or written.span) from None
         assert isinstance(resolved, Apply)
-        if randoms(*resolved.args) or frees(*resolved.args):
-            cause = f"the arguments of a {role} are parameters; write a random scale out, as in sqrt(s)*z"
+        if resolved.is_random or (self.expanding and (randoms(resolved) or frees(resolved))):
+            cause = f"the arguments of a {role} are parameters; write any other scale out, as in sqrt(s)*z"
             raise ClaimError(cause, written.span)
         return resolved
 
