@@ -1,0 +1,20 @@
+"""The two ends of a quantity that is known only between bounds."""
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.tree import Apply, Expr, Shape
+from asymptotica.language.vocabulary.declaration import VOCABULARY, function
+
+
+def is_bracketed_call(node: Expr) -> bool:
+    return isinstance(node, Apply) and node.op in VOCABULARY and VOCABULARY[node.op].bracketed
+
+
+def _end(x: Expr) -> Shape:
+    if not is_bracketed_call(x):
+        names = ", ".join(name for name, entry in VOCABULARY.items() if entry.bracketed)
+        raise ClaimError(f"lower and upper apply directly to a call of one of these: {names}")
+    return ()
+
+
+function("lower(x)", "the lower end of a bracketed maximum: the best value that was attained", shape=_end)
+function("upper(x)", "the upper end of a bracketed maximum: the least bound that was proved", shape=_end)
