@@ -1,0 +1,122 @@
+"""Determinants, inverses, matrix functions, norms and angles."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from asymptotica.language import Undefined, to_text
+from asymptotica.language.tree import Apply, Expr, is_call
+from asymptotica.numerics.dense import factors
+from asymptotica.numerics.dense.batches import norm
+from asymptotica.numerics.planner import Planner
+from asymptotica.numerics.program import FLOP, PASS, Dims, Step
+from asymptotica.numerics.registry import intercept, lowering, rule
+from asymptotica.numerics.rules.operators import real_if_known
+from asymptotica.numerics.rules.scalars import real
+from asymptotica.numerics.structure import is_hermitian, is_psd, rank_bound
+
+
+def _cubic(flops: float, per_entry: float) -> Callable[[Dims], float]:
+    """The cost of a factorisation that takes flops·n³ operations."""
+    return lambda M: 1e-7 + per_entry * M[0] * M[1] + flops * FLOP * max(M) * min(M) ** 2
+
+
+def _is_singular(plan: Planner, M: Expr) -> bool:
+    return rank_bound(M, plan) < max(plan.dims(M), default=1)
+
+
+def invertible(plan: Planner, M: Expr) -> Step:
+    if _is_singular(plan, M):
+        raise Undefined(f"{to_text(M)} is singular: its rank is at most {rank_bound(M, plan)}")
+    return plan.matrix(M)
+
+
+def _signed_log_determinant(plan: Planner, M: Expr) -> Step:
+    matrix, psd = invertible(plan, M), is_psd(M, plan)
+    cost = _cubic(0.6 if psd else 1.1, 4e-9)(matrix.dims) * plan.work_factor(M)
+    return plan.step(factors.signed_log_determinant, matrix, psd, dims=(), cost=cost, scratch=matrix.entries)
+
+
+@lowering("det")
+def _determinant(plan: Planner, node: Apply) -> Step:
+    (M,) = node.args
+    if _is_singular(plan, M):
+        return plan.filled(0.0)
+    step = plan.step(factors.determinant, plan.matrix(M), _signed_log_determinant(plan, M), dims=())
+    return real_if_known(plan, node, step)
+
+
+@lowering("logdet")
+def _log_determinant(plan: Planner, node: Apply) -> Step:
+    return plan.step(_logarithm, _signed_log_determinant(plan, node.args[0]), True, dims=())
+
+
+def _logarithm(signed: tuple[np.ndarray, np.ndarray], positive: bool) -> np.ndarray:
+    sign, logarithm = signed
+    return np.where(real(sign) > 0 if positive else sign != 0, logarithm, np.nan)
+
+
+@intercept("log", "pow")
+def _through_logarithm(plan: Planner, node: Apply) -> Step | None:
+    """log det M, log |det M| and a root of either, which are in range when the determinant is not."""
+    x, *exponent = node.args
+    inner = x.children[0] if is_call(x, "abs") else x
+    is_root = not exponent or (plan.is_folded(exponent[0]) and 0 < plan.number(exponent[0]) < 1)
+    if not is_call(inner, "det") or not is_root or x in plan.given or inner in plan.given:
+        return None
+    if exponent and _is_singular(plan, inner.children[0]):
+        return None
+    signed = _signed_log_determinant(plan, inner.children[0])
+    if not exponent:
+        return plan.step(_logarithm, signed, inner is x, dims=())
+    return plan.step(_root, signed, inner is x, plan.number(exponent[0]), dims=())
+
+
+def _root(signed: tuple[np.ndarray, np.ndarray], positive: bool, exponent: float) -> np.ndarray:
+    return np.where(signed[0] == 0, 0.0, np.exp(exponent * _logarithm(signed, positive)))
+
+
+@lowering("inv")
+def _inverse(plan: Planner, node: Apply) -> Step:
+    (M,) = node.args
+    arguments = [invertible(plan, M), is_hermitian(M)]
+    return plan.call(
+        factors.inverse, node, arguments, lambda M, _: _cubic(3, 1.5e-8)(M), lambda M, _: 2 * M[0] ** 2
+    )
+
+
+@lowering("pinv")
+def _pseudo_inverse(plan: Planner, node: Apply) -> Step:
+    (M,) = node.args
+    matrix, rank = plan.matrix(M), rank_bound(M, plan)
+    by_gram = rank == min(matrix.dims)
+    cost = _cubic(6, 2e-8) if by_gram else _cubic(20, 2e-7)
+    return plan.call(
+        factors.pseudo_inverse, node, [matrix, rank], lambda M, _: cost(M), lambda M, _: 4 * math.prod(M)
+    )
+
+
+@lowering("expm", "logm", "sqrtm")
+def _matrix_function(plan: Planner, node: Apply) -> Step:
+    (M,) = node.args
+    matrix = invertible(plan, M) if node.op == "logm" else plan.matrix(M)
+    cost = (
+        _cubic(9, 1e-7)(matrix.dims) if is_hermitian(M) else _cubic(40, 3e-7)(matrix.dims) + _GENERAL[node.op]
+    )
+    return plan.call(
+        factors.matrix_function, node, [matrix, node.op], lambda *_: cost, lambda M, _: 6 * M[0] ** 2
+    )
+
+
+_GENERAL = {"expm": 1e-5, "sqrtm": 5e-5, "logm": 1e-3}  # scipy's time for the smallest matrix
+
+rule("norm")(norm)
+rule("fro")(norm)
+
+
+@rule("sin_angle", cost=lambda x, y: 2e-8 + 10 * PASS * math.prod(x), traits=("real",))
+def _sine_of_angle(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The length of one unit vector's part across the other. Unlike √(1 − cos²), it keeps a tiny angle."""
+    u, v = (z.reshape(len(z), -1) / norm(z)[:, None] for z in (x, y))
+    return np.minimum(norm(v - np.vecdot(u, v)[:, None] * u), 1)

@@ -1,0 +1,207 @@
+"""Matrix products and their traces.
+
+A product is flattened to a word, and bracketed to cost least. No word is formed twice, nor is its adjoint,
+and one of the form F'F takes half the work.
+"""
+
+import numpy as np
+
+from asymptotica.language.sizes import is_vector
+from asymptotica.language.tree import ZERO, Apply, Expr, apply, is_call, number
+from asymptotica.numerics.dense.batches import conjugate_transpose, gram
+from asymptotica.numerics.planner import Planner
+from asymptotica.numerics.program import FLOP, PASS, Dims, Step
+from asymptotica.numerics.registry import lowering
+from asymptotica.numerics.rules.operators import real_if_known, scaled
+from asymptotica.numerics.structure import Letter, Word, adjoint, factorise, is_real
+
+Recipe = dict[Word, tuple[int, float]]
+"""For each word still to be formed: where it is cut, and what multiplying the two parts costs."""
+
+_SMALL_PRODUCT = 4e-8  # the least that one product in a batch takes
+_SYMMETRIC_SHARE = 0.6
+
+
+def product_cost(rows: int, inner: int, columns: int) -> float:
+    entries = float(rows) * inner + float(inner) * columns + float(rows) * columns
+    return _SMALL_PRODUCT + 2 * FLOP * rows * inner * columns + PASS * entries / 2
+
+
+def gram_cost(rows: int, columns: int) -> float:
+    return _SYMMETRIC_SHARE * product_cost(columns, rows, columns)
+
+
+def multiply(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    if A.shape[2] == 1:
+        return A * B
+    if A.shape[1] == B.shape[2] == 1:
+        return _trace_of_product(A, B)
+    if len(B) == 1 and A.flags.c_contiguous:
+        return A.reshape(-1, A.shape[2]) @ B[0]
+    return A @ B
+
+
+def _trace_of_product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    return np.einsum("...ij,...ji->...", A, B)
+
+
+def _trace(M: np.ndarray) -> np.ndarray:
+    return np.einsum("...ii->...", M)
+
+
+def _diagonal_of(word: Word) -> Expr | None:
+    """The vector x, if the word is diag(x) alone."""
+    M = word[0].matrix
+    return M.children[0] if len(word) == 1 and is_call(M, "diag") and is_vector(M.children[0]) else None
+
+
+class Words:
+    """The products of one plan."""
+
+    def __init__(self, plan: Planner) -> None:
+        self.plan = plan
+        self.formed: dict[Word, Step] = {}
+
+    @staticmethod
+    def of(plan: Planner) -> "Words":
+        return plan.shared(Words, lambda: Words(plan))
+
+    def dims(self, word: Word) -> Dims:
+        def of(letter: Letter) -> Dims:
+            dims = self.plan.dims(letter.matrix) or (1, 1)
+            return dims[::-1] if letter.transposed else dims
+
+        return of(word[0])[0], of(word[-1])[1]
+
+    def form(self, word: Word) -> Step:
+        word = tuple(letter for letter in word if not is_call(letter.matrix, "Id")) or word[:1]
+        return self._follow(word, self._recipe(word, {}))
+
+    def trace(self, word: Word) -> Step:
+        """The trace, from the two parts of whichever rotation of the word costs least."""
+        if len(word) == 1 or word in self.formed:
+            M = self.form(word)
+            return self.plan.step(_trace, M, dims=(), cost=PASS * M.dims[0])
+        memo: dict[Word, Recipe] = {}
+        options = []
+        for turned in dict.fromkeys(word[i:] + word[:i] for i in range(len(word))):
+            for cut in range(1, len(word)):
+                recipe = self._recipe(turned[cut:], memo) | self._recipe(turned[:cut], memo)
+                rows, columns = self.dims(turned[:cut])
+                options.append((self._total(recipe) + PASS * rows * columns, turned, cut, recipe))
+        _, turned, cut, recipe = min(options, key=lambda option: option[0])
+        parts = self._follow(turned[:cut], recipe), self._follow(turned[cut:], recipe)
+        return self.plan.step(_trace_of_product, *parts, dims=())
+
+    def _total(self, recipe: Recipe) -> float:
+        return sum(
+            dict((frozenset({word, adjoint(word)}), cost) for word, (_, cost) in recipe.items()).values()
+        )
+
+    def _recipe(self, word: Word, memo: dict[Word, Recipe]) -> Recipe:
+        if len(word) == 1 or word in self.formed or adjoint(word) in self.formed:
+            return {}
+        if word not in memo:
+            options = (
+                self._recipe(word[cut:], memo)
+                | self._recipe(word[:cut], memo)
+                | {word: (cut, self._cost(word, cut))}
+                for cut in range(1, len(word))
+            )
+            memo[word] = min(options, key=self._total)
+        return memo[word]
+
+    def _cost(self, word: Word, cut: int) -> float:
+        left, right = word[:cut], word[cut:]
+        (rows, inner), columns = self.dims(left), self.dims(right)[1]
+        if _diagonal_of(left) is not None or _diagonal_of(right) is not None:
+            return PASS * rows * columns
+        factor = max(self.plan.work_factor(letter.matrix) for letter in word)
+        return (
+            product_cost(rows, inner, columns)
+            * factor
+            * (_SYMMETRIC_SHARE if left == adjoint(right) else 1.0)
+        )
+
+    def _follow(self, word: Word, recipe: Recipe) -> Step:
+        if word not in self.formed:
+            self.formed[word] = self._step(word, recipe)
+        return self.formed[word]
+
+    def _step(self, word: Word, recipe: Recipe) -> Step:
+        plan, dims = self.plan, self.dims(word)
+        if len(word) == 1 and not word[0].transposed:
+            return plan.matrix(word[0].matrix)
+        if len(word) == 1 or adjoint(word) in self.formed:
+            return plan.step(conjugate_transpose, self._follow(adjoint(word), recipe), dims=dims, cost=0.0)
+        cut, cost = recipe[word]
+        left, right = word[:cut], word[cut:]
+        for diagonal, other, shape in ((left, right, (dims[0], 1)), (right, left, (1, dims[1]))):
+            if (x := _diagonal_of(diagonal)) is not None and not diagonal[0].transposed:
+                factors = plan.reshaped(plan.value(x), shape), self._follow(other, recipe)
+                return plan.step(np.multiply, *factors, dims=dims)
+        if left == adjoint(right) and dims != (1, 1):
+            return plan.step(gram, self._follow(right, recipe), dims=dims, cost=cost)
+        return plan.step(
+            multiply, self._follow(left, recipe), self._follow(right, recipe), dims=dims, cost=cost
+        )
+
+
+@lowering("matmul", "mul", "div", "neg", "transpose", "matpow")
+def _product(plan: Planner, node: Apply) -> Step:
+    if not node.shape and node.op != "matmul":
+        return _scalar_product(plan, node)
+    if len(node.shape) == 3:
+        return _as_written(plan, node)
+    above, below, word = factorise(node, plan)
+    if word == (Letter(node),):
+        return _as_written(plan, node)
+    step = plan.reshaped(Words.of(plan).form(word), plan.dims(node))
+    return real_if_known(plan, node, scaled(plan, step, above, below))
+
+
+def _scalar_product(plan: Planner, node: Apply) -> Step:
+    match node.op, *node.args:
+        case "mul", a, b:
+            return scaled(plan, None, (a, b), ())
+        case "div", a, b:
+            return scaled(plan, None, (a,), (b,))
+        case "transpose", a:
+            return plan.value(a) if is_real(a) else plan.step(np.conj, plan.value(a), dims=())
+    return plan.entrywise(node)
+
+
+def _as_written(plan: Planner, node: Apply) -> Step:
+    """A multiple of a tensor, a power that is negative or high, or a product too long to rearrange."""
+    dims = plan.dims(node)
+    match node.op, *node.args:
+        case "matmul", A, B:
+            left, right = plan.value(A), plan.value(B)
+            return plan.step(multiply, left, right, dims=dims, cost=product_cost(*left.dims, right.dims[1]))
+        case "matpow", A, k:
+            power = plan.whole(k)
+            if power < 0:
+                return plan.value(
+                    apply("matpow", apply("inv", A, shape=A.shape), number(-power), shape=A.shape)
+                )
+            cost = 1.5 * power.bit_length() * product_cost(dims[0], *dims) * plan.work_factor(A)
+            return plan.step(np.linalg.matrix_power, plan.value(A), power, dims=dims, cost=cost)
+        case "div", A, b:
+            return scaled(plan, plan.value(A), (), (b,))
+        case "neg", A:
+            return plan.entrywise(node)
+    scalar, array = sorted(node.args, key=lambda arg: len(arg.shape))
+    return scaled(plan, plan.value(array), (scalar,), ())
+
+
+@lowering("tr")
+def _trace_rule(plan: Planner, node: Apply) -> Step:
+    (M,) = node.args
+    if not M.shape:
+        return plan.value(M)
+    if is_call(M, "add") and M not in plan.given:
+        return real_if_known(
+            plan, node, plan.value(apply("add", *(apply("tr", A) for A in M.children if A != ZERO)))
+        )
+    above, below, word = factorise(M, plan)
+    return real_if_known(plan, node, scaled(plan, Words.of(plan).trace(word), above, below))

@@ -1,0 +1,126 @@
+"""Arithmetic, events and scalar functions in floats. Where there is no real value the result is NaN."""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from asymptotica.numerics.registry import entrywise
+
+TIE = 1e-13  # numbers this close, relative to their size, differ by rounding alone
+_IMAGINARY_ROUNDING = 1e-9
+_MAX_SQUARINGS = 64
+
+
+def real(x: np.ndarray) -> np.ndarray:
+    """A value that has to be real."""
+    if x.dtype.kind != "c":
+        return x
+    return np.where(np.abs(x.imag) <= _IMAGINARY_ROUNDING * np.abs(x.real), x.real, np.nan)
+
+
+def _except_where(undefined: np.ndarray, value: np.ndarray) -> np.ndarray:
+    return np.where(undefined, np.nan, value) if undefined.any() else value
+
+
+def _special() -> Any:
+    import scipy.special
+
+    return scipy.special
+
+
+def _is_pole(x: np.ndarray) -> np.ndarray:
+    return (x <= 0) & (x == np.floor(x))
+
+
+entrywise("add")(lambda *terms: reduce(np.add, terms))
+entrywise("neg")(np.negative)
+entrywise("mul")(np.multiply)
+entrywise("abs")(np.abs)
+entrywise("re")(np.real)
+entrywise("im")(lambda z: _except_where(np.isnan(z), np.imag(z)))
+entrywise("exp", 3e-9)(np.exp)
+entrywise("sin", 1e-8)(np.sin)
+entrywise("cos", 1e-8)(np.cos)
+entrywise("sqrt", 2e-9)(lambda x: np.sqrt(real(x)))
+entrywise("sign")(lambda x: np.sign(real(x)))
+entrywise("log", 4e-9)(lambda x: _except_where(x == 0, np.log(real(x))))
+entrywise("max")(lambda *values: reduce(np.maximum, map(real, values)))
+entrywise("min")(lambda *values: reduce(np.minimum, map(real, values)))
+entrywise("Phi", 2e-8)(lambda x: _special().ndtr(real(x)))
+entrywise("digamma", 3e-8)(lambda x: _except_where(_is_pole(real(x)), _special().digamma(real(x))))
+entrywise("factorial", 3e-8)(lambda x: gamma(x + 1))
+
+
+@entrywise("div")
+def divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return _except_where(b == 0, a / b)
+
+
+@entrywise("pow", 5e-9)
+def power(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
+    k = exponent.item() if exponent.size == 1 else math.nan
+    if k in range(1, _MAX_SQUARINGS):
+        result = base
+        for bit in bin(int(k.real))[3:]:
+            result = result * result * base if bit == "1" else result * result
+        return result
+    if base.dtype.kind == "c":
+        base = np.where(exponent == np.round(exponent), base, real(base))
+    undefined = np.isnan(base) | np.isnan(exponent) | ((base == 0) & (exponent.real < 0))
+    return _except_where(undefined, base**exponent)
+
+
+@entrywise("Gamma", 3e-8)
+def gamma(x: np.ndarray) -> np.ndarray:
+    return _except_where(_is_pole(real(x)), _special().gamma(real(x)))
+
+
+@entrywise("polygamma", 3e-7)
+def _polygamma(m: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return _except_where(_is_pole(real(x)) | (m < 0), _special().polygamma(m, real(x)))
+
+
+@entrywise("binomial", 1e-7)
+def _binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    """With a negative integer n, it is (−1)ᵏ C(k − n − 1, k) for a whole k ≥ 0."""
+    n, k = real(n), real(k)
+    reflected = _is_pole(n + 1) & _is_pole(-k)
+    return _special().binom(np.where(reflected, k - n - 1, n), k) * np.where(reflected & (k % 2 == 1), -1, 1)
+
+
+@entrywise("floor", 4e-9)
+def _floor(x: np.ndarray) -> np.ndarray:
+    nearest = np.round(real(x))
+    return np.where(np.abs(x - nearest) <= TIE * np.abs(nearest), nearest, np.floor(real(x)))
+
+
+entrywise("ceil", 4e-9)(lambda x: -_floor(-x))
+
+
+def _comparison(holds: Callable[..., np.ndarray], ordered: bool) -> Callable[..., np.ndarray]:
+    def compare(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        gap = real(a) - real(b) if ordered else np.abs(a - b)
+        apart = np.abs(gap) > TIE * np.abs(b)
+        return _except_where(~np.isfinite(gap), holds(gap * apart, 0).astype(float))
+
+    return compare
+
+
+for _op in ("lt", "le", "gt", "ge", "eq", "ne"):
+    entrywise(_op, 4e-9)(_comparison(getattr(operator, _op), ordered=_op not in ("eq", "ne")))
+
+entrywise("and", 3e-9)(lambda a, b: np.where((a == 0) | (b == 0), 0.0, a * b))
+entrywise("or", 3e-9)(lambda a, b: np.where((a == 1) | (b == 1), 1.0, a + b))
+
+
+@entrywise("cases", 6e-9)
+def cases(*parts: np.ndarray) -> np.ndarray:
+    """A branch that is not taken has no effect, even if it is NaN."""
+    result = parts[-1] if len(parts) % 2 else np.array(np.nan)
+    for value, event in reversed(list(zip(parts[::2], parts[1::2], strict=False))):
+        result = _except_where(np.isnan(event), np.where(event == 1, value, result))
+    return result

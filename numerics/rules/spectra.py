@@ -1,0 +1,172 @@
+"""Eigenvalues, eigenvectors and singular values. All that is asked of one matrix shares one decomposition."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from asymptotica.language import Undefined, to_text
+from asymptotica.language.tree import ONE, Apply, Expr
+from asymptotica.numerics.dense.batches import gram
+from asymptotica.numerics.dense.eigen import GeneralProblem, GramProblem, Problem, Solution
+from asymptotica.numerics.planner import Planner
+from asymptotica.numerics.program import PASS, Step
+from asymptotica.numerics.registry import lowering
+from asymptotica.numerics.rules.operators import gather
+from asymptotica.numerics.rules.products import Words, gram_cost
+from asymptotica.numerics.structure import (
+    Letter,
+    Word,
+    adjoint,
+    factorise,
+    is_hermitian,
+    is_psd,
+    is_psd_word,
+    rank_bound,
+)
+
+
+def position(k: int, n: int) -> int:
+    """The place, from 0, of the k-th largest of n values; k = −1 is the smallest."""
+    if not 1 <= abs(k) <= n:
+        raise Undefined(f"there is no value number {k} among {n}")
+    return k - 1 if k > 0 else n + k
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The eigenvalues of a matrix: `scale` times the `power` of a problem's values."""
+
+    plan: Planner
+    problem: Problem
+    solution: Step
+    scale: float = 1.0
+    power: int = 1
+
+    def _places(self, positions: Iterable[int]) -> tuple[int, ...]:
+        return tuple(k if self.scale > 0 else self.problem.n - 1 - k for k in positions)
+
+    def values(self, positions: Sequence[int]) -> Step:
+        places = self._places(positions)
+        self.problem.values.update(places)
+        count = len(places)
+        arguments = (self.solution, places, self.scale, self.power)
+        return self.plan.step(_values, *arguments, dims=(count,), cost=3 * PASS * count)
+
+    def vectors(self, positions: Sequence[int]) -> Step:
+        places, n = self._places(positions), self.problem.n
+        self.problem.vectors.update(places)
+        return self.plan.step(_vectors, self.solution, self.problem, places, dims=(n, len(places)))
+
+
+def _values(solution: Solution, places: tuple[int, ...], scale: float, power: int) -> np.ndarray:
+    return scale * solution.values[:, places] ** power
+
+
+def _vectors(solution: Solution, problem: Problem, places: tuple[int, ...]) -> np.ndarray:
+    return solution.vectors[:, :, np.searchsorted(sorted(problem.vectors), places)]
+
+
+def _constant_times_word(plan: Planner, M: Expr) -> tuple[float, Word]:
+    """The matrix as a real constant, neither 0 nor out of range, times a word."""
+    if M.shape:
+        above, below, word = factorise(M, plan)
+        constant, others = gather(plan, above, below)
+        if not others and 1e-100 < abs(plan.number(constant)) < 1e100:
+            return plan.number(constant), word
+    return 1.0, (Letter(M),)
+
+
+def _solved(plan: Planner, problem: Problem, *matrices: Step) -> tuple[Problem, Step]:
+    return problem, plan.step(
+        problem, *matrices, dims=(problem.n,), cost=problem.cost, scratch=problem.scratch
+    )
+
+
+def _rank(plan: Planner, word: Word) -> int:
+    return min(rank_bound(letter.matrix, plan) for letter in word)
+
+
+def _work_factor(plan: Planner, word: Word) -> float:
+    return max(plan.work_factor(letter.matrix) for letter in word)
+
+
+def _gram_problem(plan: Planner, word: Word) -> tuple[Problem, Step]:
+    def pose() -> tuple[Problem, Step]:
+        words, factor = Words.of(plan), _work_factor(plan, word)
+        rows, n = words.dims(word)
+        F = words.form(word)
+        tall = F if rows >= n else words.form(adjoint(word))
+        G = plan.step(gram, tall, dims=(min(rows, n),) * 2, cost=gram_cost(*tall.dims) * factor)
+        return _solved(plan, GramProblem(n, _rank(plan, word), True, factor, rows=rows), F, G)
+
+    return plan.shared((GramProblem, word), pose)
+
+
+def spectrum_of(plan: Planner, M: Expr) -> Spectrum:
+    scale, word = _constant_times_word(plan, M)
+    if len(word) % 2 == 0 and word == adjoint(word):
+        return Spectrum(plan, *_gram_problem(plan, word[len(word) // 2 :]), scale, 2)
+
+    def pose() -> tuple[Problem, Step]:
+        matrix = Words.of(plan).form(word)
+        kind = Problem if word == adjoint(word) else GeneralProblem
+        psd = is_psd(word[0].matrix, plan) if len(word) == 1 else is_psd_word(word, plan)
+        return _solved(plan, kind(matrix.dims[0], _rank(plan, word), psd, _work_factor(plan, word)), matrix)
+
+    return Spectrum(plan, *plan.shared((Problem, word), pose), scale)
+
+
+@lowering("eig", "eigvec", "eigs", "eigvecs")
+def _eigen(plan: Planner, node: Apply) -> Step:
+    M, *k = node.args
+    spectrum = spectrum_of(plan, M)
+    n = spectrum.problem.n
+    positions = [position(plan.whole(k[0]), n)] if k else range(n)
+    step = spectrum.vectors(positions) if "vec" in node.op else spectrum.values(positions)
+    return plan.reshaped(step, plan.dims(node))
+
+
+def singular_values(plan: Planner, M: Expr, positions: Sequence[int]) -> Step:
+    if M.shape and is_hermitian(M) and not is_psd(M, plan):
+        spectrum = spectrum_of(plan, M)
+        n = spectrum.problem.n
+        candidates = spectrum.values([0, n - 1] if list(positions) == [0] else range(n))
+        return plan.step(_largest_moduli, candidates, tuple(positions), dims=(len(positions),))
+    if M.shape and is_hermitian(M):
+        return spectrum_of(plan, M).values(positions)
+    scale, word = _constant_times_word(plan, M)
+    rows, columns = Words.of(plan).dims(word)
+    return Spectrum(
+        plan, *_gram_problem(plan, word if rows >= columns else adjoint(word)), abs(scale)
+    ).values(positions)
+
+
+def _largest_moduli(values: np.ndarray, positions: tuple[int, ...]) -> np.ndarray:
+    return -np.sort(-np.abs(values), axis=1)[:, positions]
+
+
+@lowering("sv", "opnorm")
+def _singular_value(plan: Planner, node: Apply) -> Step:
+    M, k = (*node.args, ONE)[:2]
+    place = position(plan.whole(k), min(plan.dims(M), default=1))
+    return plan.reshaped(singular_values(plan, M, [place]), ())
+
+
+@lowering("spectrum")
+def _uniform_pick(plan: Planner, node: Apply) -> Step:
+    if not plan.drawing:
+        raise ValueError(f"no value is given for {to_text(node)}")
+    spectrum = spectrum_of(plan, node.args[0])
+    values = spectrum.values(range(spectrum.problem.n))
+    cost = 1e-8 * math.log2(2 * plan.group)
+    return plan.step(_pick, values, plan.group, dims=(), cost=cost, stream=to_text(node), rows=plan.group)
+
+
+def _pick(rng: np.random.Generator, count: int, values: np.ndarray, group: int) -> np.ndarray:
+    """One eigenvalue from each of `group` equal strata, in random order, so that each pick is uniform."""
+    n = values.shape[1]
+    strata = rng.permuted(np.tile(np.arange(group), (count, 1)), axis=1)
+    places = (strata * n + rng.integers(n, size=strata.shape)) // group
+    return np.take_along_axis(values, places, axis=1).ravel()

@@ -1,0 +1,197 @@
+"""Sums and products over an index.
+
+A scalar term is evaluated for many indices at once. Any other is written out term by term.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from asymptotica.language import Undefined
+from asymptotica.language.tree import Apply, Expr, Index, apply, is_call
+from asymptotica.numerics.binding import bind, free_indices
+from asymptotica.numerics.dense import logarithms
+from asymptotica.numerics.dense.batches import failing, norm
+from asymptotica.numerics.memory import TooLarge
+from asymptotica.numerics.planner import Planner
+from asymptotica.numerics.program import Step
+from asymptotica.numerics.registry import ENTRYWISE, lowering
+from asymptotica.numerics.rules.products import multiply, product_cost
+from asymptotica.numerics.rules.spectra import singular_values, spectrum_of
+
+MAX_TERMS = 10**9
+MAX_WRITTEN_OUT = 20_000
+_SERIES_TERMS = 256  # of an infinite sum of arrays or random terms; its second half must be negligible
+_NEGLIGIBLE = 1e-13
+_BLOCK = 2**15
+
+Indices = Mapping[Expr, np.ndarray]
+
+
+def _entry_of(node: Expr) -> bool:
+    """Whether it picks by scalar indices from something that no index changes."""
+    if not is_call(node, "index", "eig", "sv") or free_indices(node.children[0]):
+        return False
+    return not any(is_call(selector, "range") for selector in node.children[1:])
+
+
+def _is_vectorised(node: Expr) -> bool:
+    if isinstance(node, Index) or not free_indices(node):
+        return True
+    if node.shape or not isinstance(node, Apply):
+        return False
+    if _entry_of(node):
+        return all(map(_is_vectorised, node.args[1:]))
+    is_finite_sum = node.op in ("sum", "prod") and not is_call(node.args[3], "oo")
+    return (node.op in ENTRYWISE or is_finite_sum) and all(map(_is_vectorised, node.args))
+
+
+@dataclass(eq=False)
+class _Summation:
+    """Evaluates nested scalar sums. Each index has an axis of its own, to the left of the batch axis."""
+
+    plan: Planner
+    root: Apply
+    leaves: dict[Any, Step] = field(default_factory=dict)
+    constants: dict[Expr, logarithms.Signed] = field(default_factory=dict)
+
+    def prepare(self, node: Expr, middle: dict[Expr, float]) -> float:
+        """Plan the parts that no index changes, and predict the seconds taken with each index at `middle`."""
+        if isinstance(node, Index):
+            return 0.0
+        if not free_indices(node) and node is not self.root:
+            self._prepare_leaf(node)
+            return 0.0
+        assert isinstance(node, Apply)
+        if node.op in ("sum", "prod"):
+            term, index, *limits = node.args
+            for limit in limits:
+                self.prepare(limit, middle)
+            first, last = (self._estimate(limit, middle) for limit in limits)
+            if last - first > MAX_TERMS:
+                raise TooLarge(f"a sum of {last - first:.3g} terms is past the limit of {MAX_TERMS:.0e}")
+            return max(last - first + 1, 1) * (
+                1e-9 + self.prepare(term, {**middle, index: (first + last) / 2})
+            )
+        if _entry_of(node):
+            self.leaves[node.op, node.args[0]] = self._table(node.op, node.args[0])
+            return 3e-9 + sum(self.prepare(selector, middle) for selector in node.args[1:])
+        return ENTRYWISE[node.op][1] + sum(self.prepare(arg, middle) for arg in node.args)
+
+    def _prepare_leaf(self, node: Expr) -> None:
+        try:
+            self.leaves[node] = self.plan.value(node)
+        except Undefined:  # it may stand in a branch that is never taken, or in a sum with no terms
+            self.leaves[node] = self.plan.filled(math.nan)
+        else:
+            if self.plan.is_folded(node):
+                self.constants[node] = logarithms.of_exact(self.plan.exact(node))
+
+    def _estimate(self, limit: Expr, middle: Mapping[Expr, float]) -> int:
+        return self.plan.whole(
+            reduce(lambda e, index: bind(e, index, math.ceil(middle[index])), middle, limit)
+        )
+
+    def _table(self, op: str, M: Expr) -> Step:
+        n = min(self.plan.dims(M), default=1)
+        if op == "index":
+            return self.plan.matrix(M)
+        return (
+            spectrum_of(self.plan, M).values(range(n))
+            if op == "eig"
+            else singular_values(self.plan, M, range(n))
+        )
+
+    def __call__(self, *values: np.ndarray) -> np.ndarray:
+        self.values = dict(zip(self.leaves, values, strict=True))
+        self.batch = max(map(len, values))
+        try:
+            return self._reduced(self.root, {})
+        finally:
+            del self.values
+
+    def _value(self, node: Expr, indices: Indices) -> np.ndarray:
+        if node in indices:
+            return indices[node]
+        if node in self.values:
+            return self.values[node]
+        assert isinstance(node, Apply)
+        if node.op in ("sum", "prod"):
+            return self._reduced(node, indices)
+        if _entry_of(node):
+            return self._entry(node, [self._value(selector, indices) for selector in node.args[1:]])
+        value = ENTRYWISE[node.op][0](*(self._value(arg, indices) for arg in node.args))
+        if node.op in logarithms.RESCUED and value.dtype.kind != "c" and logarithms.is_lost(value).any():
+            signed = logarithms.evaluate(node, lambda part: self._value(part, indices), self.constants)
+            return logarithms.rescued(value, signed)
+        return value
+
+    def _entry(self, node: Apply, selectors: list[np.ndarray]) -> np.ndarray:
+        table = self.values[node.op, node.args[0]]
+        places, inside = [], np.True_
+        for k, size in zip(selectors, table.shape[1:], strict=True):
+            k = k if node.op == "index" else np.where(k < 0, size + 1 + k, k)
+            valid = (k >= 1) & (k <= size) & (k == np.round(k))
+            places.append(np.where(valid, k - 1, 0).astype(np.intp))
+            inside = inside & valid
+        entries = table[np.arange(len(table)), *places]
+        return entries if inside.all() else np.where(inside, entries, np.nan)
+
+    def _reduced(self, node: Apply, indices: Indices) -> np.ndarray:
+        term, index = node.args[:2]
+        first, last = (np.round(self._value(limit, indices)) for limit in node.args[2:])
+        outer = np.broadcast_shapes(*(k.shape for k in indices.values()), (1,))
+        unit = 0.0 if node.op == "sum" else 1.0
+        total = np.where(np.isnan(first + last), np.nan, unit)
+        start, stop = int(np.nan_to_num(first).min()), int(np.nan_to_num(last).max()) + 1
+        block = max(1, _BLOCK // (math.prod(outer) * self.batch))
+        for low in range(start, stop, block):
+            k = np.arange(low, min(low + block, stop), dtype=float).reshape(-1, *[1] * len(outer))
+            terms = self._value(term, {**indices, index: k})
+            if first.size > 1 or last.size > 1 or terms.ndim < k.ndim:
+                terms = np.where((first <= k) & (k <= last), terms, unit)
+            total = total + terms.sum(axis=0) if node.op == "sum" else _times(total, terms)
+        return total
+
+
+def _times(total: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """NaN where the product underflows."""
+    product = total * factors.prod(axis=0)
+    return np.where((np.abs(product) < 1e-300) & (total != 0) & (factors != 0).all(axis=0), np.nan, product)
+
+
+@lowering("sum", "prod")
+def _sum(plan: Planner, node: Apply) -> Step:
+    term, _, first, last = node.args
+    if is_call(last, "oo"):
+        start, half = plan.whole(first), _SERIES_TERMS // 2
+        head = _written_out(plan, node, range(start, start + half))
+        whole = _written_out(plan, node, range(start + half, start + 2 * half), head)
+        return plan.step(_if_converged, head, whole, dims=whole.dims)
+    if node.shape or not _is_vectorised(term):
+        return _written_out(plan, node, range(plan.whole(first), plan.whole(last) + 1))
+    summation = _Summation(plan, node)
+    cost = summation.prepare(node, {})
+    return plan.step(summation, *summation.leaves.values(), dims=(), cost=cost)
+
+
+def _written_out(plan: Planner, node: Apply, values: range, total: Step | None = None) -> Step:
+    if values.stop - values.start > MAX_WRITTEN_OUT:
+        raise TooLarge(f"a {node.op} whose terms hold arrays is limited to {MAX_WRITTEN_OUT:,} terms")
+    dims = plan.dims(node)
+    function = np.add if node.op == "sum" else multiply if dims else np.multiply
+    cost = product_cost(dims[0], *dims) if function is multiply else None
+    for k in values:
+        step = plan.value(bind(node.args[0], node.args[1], k))
+        total = step if total is None else plan.step(function, total, step, dims=dims, cost=cost)
+    if total is None and node.op == "prod" and dims:
+        return plan.value(apply("Id", node.shape[0], shape=node.shape))
+    return plan.filled(float(node.op == "prod"), dims) if total is None else total
+
+
+def _if_converged(head: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return failing(~(norm(whole - head) < _NEGLIGIBLE * norm(whole)), whole)
