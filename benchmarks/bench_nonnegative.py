@@ -1,4 +1,4 @@
-"""The non-negative SDP to a 0.1% bracket: against cvxpy with SCS, at n = 2000, and on a GPU if there is one."""
+"""The non-negative SDP to a 0.1% bracket: against cvxpy with SCS, at n = 2000, and on a GPU."""
 
 import importlib.util
 import time

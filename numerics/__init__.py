@@ -14,8 +14,6 @@ _HOMES = {
     "TooLarge": "memory",
     "evaluate": "sampler",
     "integrate": "quadrature",
-    "nonnegative_pca": "nonnegative",
-    "nonnegative_sdp": "nonnegative",
     "precise": "multiprecision",
     "precise_values": "multiprecision",
     "nonnegative_sdp": "nonnegative",

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotica.numerics.nonnegative.ascent import local_maximum
-from asymptotica.numerics.nonnegative.certificates import dual_bound
 from asymptotica.numerics.nonnegative.matrices import EPS, Array, unit_scaled
 from asymptotica.numerics.nonnegative.sdp import nonnegative_sdp
 
@@ -45,11 +44,14 @@ def nonnegative_pca(
     lower = x @ A @ x - 4 * n * EPS * (x @ np.abs(A) @ x)
     if n <= EXACT_UP_TO:
         upper = lower + ENUMERATION_ERROR * np.linalg.norm(A)
-    elif not certify:
-        upper = np.inf
     else:
-        upper = nonnegative_sdp(A).upper if n <= RELAXED_UP_TO else dual_bound(np, A, np.zeros_like(A))
+        upper = ceiling(A) if certify else np.inf
     return PCASolution(float(np.ldexp(lower, exponent)), float(np.ldexp(upper, exponent)), x)
+
+
+def ceiling(W: Array) -> float:
+    """An upper bound on λ⁺(W) that needs no search: the SDP's up to n = 300, and then λ_max(W)."""
+    return nonnegative_sdp(W, max_iterations=300 if len(W) <= RELAXED_UP_TO else 0).upper
 
 
 def random_starts(n: int) -> int:

@@ -1,4 +1,4 @@
-"""The reduction of Bandeira, Kunisky and Wein (2020, 2021): a near-positive vector hidden in a GOE spectrum."""
+"""The reduction of Bandeira, Kunisky and Wein (2021): a near-positive vector hidden in GOE."""
 
 import numpy as np
 
@@ -11,11 +11,9 @@ def centred_spike(n: int, k: int, rng: np.random.Generator) -> Array:
     return x / np.linalg.norm(x)
 
 
-def negatively_spiked_samples(x: Array, N: int, beta: float, rng: np.random.Generator) -> Array:
-    """N independent columns from N(0, I − βxx'), for a unit x and β ≤ 1."""
-    samples = rng.standard_normal((len(x), N))
-    samples -= np.outer((1 - np.sqrt(1 - beta)) * x, x @ samples)
-    return samples
+def negatively_spiked(noise: Array, x: Array, beta: float) -> Array:
+    """Columns from N(0, I − βxx'), made of standard normal ones, for a unit x and β ≤ 1."""
+    return noise - np.outer((1 - np.sqrt(1 - beta)) * x, x @ noise)
 
 
 def with_bottom_space(samples: Array, rng: np.random.Generator) -> Array:

@@ -21,7 +21,8 @@ Device = Literal["cpu", "gpu"]
 GPU_FROM = 1500
 # A value below this fraction of the matrix's scale counts as zero, where no relative width can be met.
 ZERO = 1e-3
-# A run that is this long is on a badly conditioned matrix, and goes on with exact projections if it is small.
+# A run this long is on a badly conditioned matrix, and goes on with dearer and safer steps.
+# Up to the size SMALL those cost little.
 SLOW_RUN, SMALL = 300, 500
 
 
@@ -67,7 +68,7 @@ def nonnegative_sdp(
     X, Y, V = (a if xp is np else xp.asnumpy(a) for a in (bracket.X, bracket.Y, bracket.V))
     with np.errstate(over="ignore"):
         lower, upper = np.ldexp([bracket.lower, bracket.upper], exponent)
-        np.ldexp(Y, exponent, out=Y)
+        Y = np.ldexp(Y, exponent)
     spectrum = np.linalg.eigvalsh(V.T @ V)[::-1].clip(0)
     lower = min(lower, np.finfo(np.float64).max)
     return SDPSolution(float(lower), float(upper), bracket.closed(), iterations, X, Y, spectrum)
@@ -88,7 +89,7 @@ class _Bracket:
         if self.scale == 0:
             self.Y, self.upper = xp.diag(W.diagonal()) - W, self.lower
         else:
-            self.Y = xp.zeros_like(W)
+            self.Y = xp.broadcast_to(xp.zeros(1), W.shape)
             self.upper = dual_bound(xp, W, self.Y)
 
     def closed(self, upper: float = np.inf) -> bool:
@@ -121,21 +122,23 @@ def _iterate(bracket: _Bracket, max_iterations: int) -> int:
     for steps in _stages(max_iterations):
         splitting.run(steps)
         done += steps
+        small, slow = len(W) <= SMALL, done > SLOW_RUN
         V, Y = splitting.factor(), splitting.dual()
         value, guess = (shift + unit * estimate for estimate in splitting.estimates(Y))
         lower = bracket.offer_primal(lifted(xp, V), V)
-        if len(W) <= SMALL or done > SLOW_RUN:
+        if small or slow:
             lower = max(lower, bracket.offer_primal(masked(xp, V, Y), V))
         upper = guess
-        if bracket.closed(guess) or done > SLOW_RUN or done == max_iterations:
-            upper = bracket.offer_dual(_floor_gap(xp, W, shift) + unit * Y.astype(np.float64))
+        if bracket.closed(guess) or slow or done == max_iterations:
+            upper = bracket.offer_dual(xp.multiply(Y, unit, dtype=np.float64) + _floor_gap(xp, W, shift))
         if bracket.closed():
             break
-        tiny = 1e-3 * (bracket.upper - bracket.lower) if done > SLOW_RUN else 1e-14 * unit
+        tiny = 1e-3 * (bracket.upper - bracket.lower) if slow else 1e-14 * unit
         imbalance = max(value - lower, tiny) / max(upper - value, tiny)
         splitting.retune(float(np.clip(imbalance**0.25, 0.6, 1.6)))
-        if done >= SLOW_RUN or upper - value > 2 * (guess - value):
-            splitting.project_exactly(throughout=done >= SLOW_RUN and len(W) <= SMALL)
+        block_missed_a_direction = upper - value > 2 * (guess - value)
+        if slow or (small and block_missed_a_direction):
+            splitting.project_exactly(throughout=slow and small)
     return done
 
 

@@ -12,7 +12,7 @@ from asymptotica.numerics.nonnegative.evolution import evolved, semicircle_top
 from asymptotica.numerics.nonnegative.low_degree import low_degree_norm
 from asymptotica.numerics.nonnegative.planted import (
     centred_spike,
-    negatively_spiked_samples,
+    negatively_spiked,
     with_bottom_space,
 )
 
@@ -57,7 +57,7 @@ def test_message_passing_follows_its_state_evolution_step_by_step(theta, epsilon
     for _ in range(300):
         Y = theta * np.outer(v, v) + goe(n, rng)
         runs.append([(x @ Y @ x, (x @ v) ** 2) for x in islice(message_passing(Y), 1, 7)])
-    predicted = [evolved(theta, epsilon, t) for t in range(1, 7)]
+    predicted = np.array([evolved(theta, epsilon, t) for t in range(1, 7)], float)
     mean, allowed = np.mean(runs, axis=0), 5 * np.std(runs, axis=0) / np.sqrt(len(runs)) + 5 / n
     assert (np.abs(mean - predicted) < allowed).all()
     assert (np.abs(mean[1:] - predicted[:-1]) > allowed[1:]).any()
@@ -67,7 +67,7 @@ def test_message_passing_follows_its_state_evolution_step_by_step(theta, epsilon
     ("theta", "value", "overlap"), [(0, 2**0.5, 0), (0.6, 2**0.5, 0), (1, 1.5, 0.5), (4, 4.125, 31 / 32)]
 )
 def test_a_sparse_spike_has_its_threshold_at_one_over_root_two(theta, value, overlap):
-    assert evolved(theta, 0, 0) == pytest.approx((value, overlap), abs=1e-10)
+    assert tuple(map(float, evolved(theta, 0, 0))) == pytest.approx((value, overlap), abs=1e-10)
 
 
 def test_the_witness_is_feasible_from_its_least_alpha_on():
@@ -82,7 +82,7 @@ def test_the_witness_is_feasible_from_its_least_alpha_on():
 
 
 def test_the_top_of_the_semicircle():
-    means = [semicircle_top(delta) for delta in (1e-30, 1 / 25, 1 / 2, 1)]
+    means = [float(semicircle_top(delta)) for delta in (1e-30, 1 / 25, 1 / 2, 1)]
     assert means == pytest.approx([2, 1.80033, 8 / (3 * np.pi), 0], abs=5e-6)
 
 
@@ -91,7 +91,7 @@ def test_the_reduction_gives_goe_on_isotropic_samples_and_not_on_spiked_ones():
     x = centred_spike(4, 1, rng)
 
     def p_values(beta):
-        draws = [with_bottom_space(negatively_spiked_samples(x, 2, beta, rng), rng) for _ in range(1500)]
+        draws = [with_bottom_space(negatively_spiked(G, x, beta), rng) for G in rng.normal(size=(1500, 4, 2))]
         pair = np.array(draws), np.array([goe(4, rng) for _ in draws])
         statistics = [(W @ x @ x, W[:, 0, 1], np.linalg.eigvalsh(W)[:, -1]) for W in pair]
         return [ks_2samp(a, b).pvalue for a, b in zip(*statistics, strict=True)]

@@ -1,0 +1,53 @@
+"""The ends of a bracketed maximum f: its rule "f" is the attained lower end, and "upper f" a proved bound."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from mpmath import mp
+
+from asymptotica.language import VOCABULARY, Undefined
+from asymptotica.language.tree import Apply, Expr, Free, apply, number
+from asymptotica.numerics.registry import PRECISE, WHOLE_KINDS, rewrite
+
+# Each maximum scales with its array, and moves by at most the Frobenius norm of a change in it.
+ROUNDING = 1e-13
+_SECONDS = 5e-3
+
+
+@rewrite("lower")
+def _lower(node: Apply) -> Expr:
+    return node.args[0]
+
+
+@rewrite("upper")
+def _upper(node: Apply) -> Expr:
+    (call,) = node.args
+    assert isinstance(call, Apply)
+    return apply(f"upper {call.op}", *call.args)
+
+
+def _widened(name: str, end: str, *values: Any) -> Any:
+    """An end in mpmath: the float rule on the rounded array, moved outwards by what rounding can do."""
+    from asymptotica.numerics.sampler import evaluate
+
+    array = np.atleast_2d(values[0])
+    scale = mp.norm(list(array.flat)) or mp.one
+    if any(isinstance(entry, mp.mpc) for entry in array.flat):
+        raise Undefined(f"{name} needs real entries")
+    shape = tuple(map(number, array.shape))
+    free = Free("array", apply("Matrix", *shape), shape=shape)
+    formals = VOCABULARY[name].formals(len(values))[1:]
+    assert all(formal.kind in WHOLE_KINDS for formal in formals)
+    call = apply(name, free, *(number(int(value)) for value in values[1:]))
+    (value,) = evaluate([apply(end, call)], {}, {free: (array / scale).astype(float)[None]})[0]
+    if np.isnan(value):
+        raise NotImplementedError(f"{name} has no finite {end} end here")
+    margin = ROUNDING * any(array.flat)
+    return scale * (mp.mpf(value) + (margin if end == "upper" else -margin))
+
+
+for _name, _declaration in VOCABULARY.items():
+    if _declaration.bracketed:
+        PRECISE.setdefault(_name, (partial(_widened, _name, "lower"), lambda *_: _SECONDS))
+        PRECISE.setdefault(f"upper {_name}", (partial(_widened, _name, "upper"), lambda *_: _SECONDS))
