@@ -25,6 +25,7 @@ from asymptotica.language.tree import (
 )
 from asymptotica.numerics import registry
 from asymptotica.numerics.binding import free_indices
+from asymptotica.numerics.memory import MAX_BYTES, require_memory
 from asymptotica.numerics.program import PASS, Dims, Program, Step
 from asymptotica.numerics.registry import MATRIX_KINDS, WHOLE_KINDS
 from asymptotica.numerics.scalar_laws import scalar_law
@@ -59,11 +60,16 @@ class Planner:
         registry.load_rules()
         self.point, self.given, self.model = point, given, model
         self.group, self.literal, self.drawing = group, literal, drawing
+        self.drawn: dict[Random, Step] = {}
         self._steps: dict[Hashable, Step] = {}
         self._shared: dict[Hashable, Any] = {}
 
-    def program(self, exprs: Sequence[Expr]) -> Program:
+    def program(
+        self, exprs: Sequence[Expr], extra: Callable[["Planner"], list[Step]] | None = None
+    ) -> Program:
+        """Its outputs are the expressions' values, and then any `extra` steps."""
         outputs = [self._spread(self.value(expr), self.group) for expr in exprs]
+        outputs += extra(self) if extra else []
         return Program(list(self._steps.values()), outputs, 16 if any(map(has_complex, exprs)) else 8)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -115,7 +121,7 @@ class Planner:
         if isinstance(node, Random) and not self.drawing:
             raise ValueError(f"no value is given for {node.name}")
         seen = [argument.dims if isinstance(argument, Step) else argument for argument in arguments]
-        return self.step(
+        step = self.step(
             function,
             *arguments,
             dims=self.dims(node),
@@ -123,6 +129,9 @@ class Planner:
             scratch=0.0 if scratch is None else scratch(*seen),
             stream=stream,
         )
+        if isinstance(node, Random):
+            self.drawn[node] = step
+        return step
 
     def work_factor(self, node: Expr) -> float:
         return _COMPLEX_WORK if has_complex(node) else 1.0
@@ -149,6 +158,7 @@ class Planner:
 
     def law_arguments(self, law: Apply) -> list[Any]:
         self.require(law)
+        self.dims(law)
         by_kind = {"law": lambda arg: scalar_law(arg, self.point), **dict.fromkeys(WHOLE_KINDS, self.whole)}
         kinds = registry.argument_kinds(law)
         return [by_kind.get(kind, self.number)(arg) for arg, kind in zip(law.args, kinds, strict=True)]
@@ -163,6 +173,8 @@ class Planner:
         dims = tuple(map(self.whole, node.shape))
         if min(dims, default=1) < 1:
             raise Undefined(f"{to_text(node)} has no entries")
+        if max(dims, default=1) > MAX_BYTES:
+            require_memory(8.0 * min(math.prod(dims), 10**300), "one dense draw at this size")
         return dims
 
     def whole(self, node: Expr) -> int:

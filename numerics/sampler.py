@@ -1,7 +1,8 @@
 """Joint draws of expressions, and their values on given samples."""
 
+import math
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -13,14 +14,19 @@ from asymptotica.language.arithmetic import whole_at
 from asymptotica.language.sizes import rows
 from asymptotica.language.tree import Expr, is_call, walk
 from asymptotica.numerics.binding import free_indices
+from asymptotica.numerics.controls import gaussian_controls
 from asymptotica.numerics.memory import require_memory
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import Program
 
 if TYPE_CHECKING:
+    from asymptotica.numerics.fast import Reduction
     from asymptotica.numerics.models import Model
 
+Known = Mapping[Expr, np.ndarray]
+
 _STREAM_COST = 2e-5
+_REDUCED_ROWS = 2**16
 _SURELY_UNDEFINED = 30  # so many failed draws, and no other, show that the point is outside the claim
 
 
@@ -43,45 +49,66 @@ class Sampler:
         model: "Model | None" = None,
         dense: bool = False,
         grouped: bool = False,
+        controls: bool = False,
     ) -> None:
-        self._exprs = tuple(exprs)
+        self._exprs, self._controls = tuple(exprs), controls
         self._known = {node: _floats(value)[None] for node, value in known.items()}
         self._reduction = None if dense else _reduction(self._exprs, point, known, grouped)
         given = dict.fromkeys(self._known, 0)
-        self.method, self.group, self.cost = "dense", 1, 0.0
+        self.method, self.group, self.cost, self.setup_cost = "dense", 1, 0.0, 0.0
         if (reduction := self._reduction) is not None:
-            self.method, self.group, self.cost = reduction.method, reduction.group, reduction.cost
+            self.method, self.group = reduction.method, reduction.group
+            self.cost, self.setup_cost = reduction.cost, reduction.setup_cost
             given.update(dict.fromkeys(reduction.nodes, reduction.group))
-        if grouped and self.group == 1:
+        if grouped and self.group == 1 and not any(is_call(node, "spectrum") for node in given):
             self.group = _group(self._exprs, point, given)
         planner = Planner(point, given, model=model, group=self.group, literal=dense)
-        self._program = planner.program(self._exprs)
+        self._program = planner.program(self._exprs, gaussian_controls if controls else None)
         self.cost = max(self.cost + self._program.cost, 1e-9)
-        self.setup_cost = self._program.setup_cost + _STREAM_COST * (1 + len(self._program.streams))
+        self.setup_cost += self._program.setup_cost + _STREAM_COST * (1 + len(self._program.streams))
 
     def draw(self, count: int, rng: np.random.Generator) -> list[np.ndarray]:
         """One array of shape (count · group, *dims) for each expression. A failed draw is NaN.
 
+        With `controls`, one more array follows, of shape (count, m): variates whose means are exactly 0.
         Each random object has its own stream, so the same state of `rng` gives it the same noise whatever
         the other objects and the parameters that are not sizes.
         """
-        program, total = self._program, count * self.group
+        program, group = self._program, self.group
+        outputs = program.outputs[: len(self._exprs)]
         require_memory(
-            8 * total * sum(step.entries / step.rows for step in program.outputs), f"{count:,} draws"
+            8.0 * count * group * sum(math.prod(step.dims) for step in outputs), f"{count:,} draws"
         )
         streams = _streams(program.streams, int(rng.integers(2**63)))
-        results = [np.empty((total, *step.dims)) for step in program.outputs]
-        for start in range(0, count, program.batch):
-            size = min(program.batch, count - start)
-            given = self._known if self._reduction is None else self._known | self._reduction.draw(size, rng)
-            for i, value in enumerate(program.run(size, streams, given)):
+        results = [np.empty((count * group, *step.dims)) for step in outputs]
+        controls, start = [], 0
+        for size, given, reduced_controls in self._batches(count, rng):
+            values = program.run(size, streams, given)
+            for i, value in enumerate(values[: len(outputs)]):
                 if value.dtype.kind == "c":
                     results[i] = results[i].astype(complex, copy=False)
-                results[i][start * self.group : (start + size) * self.group] = _finite_or_nan(value)
-        for expr, result in zip(self._exprs, results, strict=True):
-            if count >= _SURELY_UNDEFINED and np.isnan(result[0]).all() and np.isnan(result).all():
-                raise Undefined(f"{to_text(expr)} has a finite value in none of {count:,} draws")
-        return results
+                results[i][start * group : (start + size) * group] = _finite_or_nan(value)
+            if self._controls:
+                controls.append(np.hstack([reduced_controls, *values[len(outputs) :]]))
+            start += size
+        if count >= _SURELY_UNDEFINED and all(np.isnan(r[0]).all() and np.isnan(r).all() for r in results):
+            raise Undefined(f"{to_text(self._exprs[0])} has a finite value in none of {count:,} draws")
+        return [*results, np.vstack(controls or [np.empty((0, 0))])] if self._controls else results
+
+    def _batches(self, count: int, rng: np.random.Generator) -> Iterator[tuple[int, Known, np.ndarray]]:
+        """Each batch's length, given values, and controls. The fast path draws many batches at a time."""
+        reduction, batch = self._reduction, self._program.batch
+        block = batch * math.ceil(_REDUCED_ROWS / (batch * self.group))
+        for first in range(0, count, block):
+            length = min(block, count - first)
+            drawn = {} if reduction is None else reduction.draw(length, rng, self._controls)
+            controls = drawn.pop("controls", np.empty((length, 0)))
+            for low in range(0, length, batch):
+                high = min(low + batch, length)
+                part = {
+                    node: v[low * len(v) // length : high * len(v) // length] for node, v in drawn.items()
+                }
+                yield high - low, self._known | part, controls[low:high]
 
 
 def evaluate(exprs: Sequence[Expr], point: Point, known: Mapping[Expr, Any]) -> list[np.ndarray]:
@@ -106,13 +133,13 @@ def _program(exprs: tuple[Expr, ...], point: tuple[Any, ...], known: tuple[Expr,
     return Planner(dict(point), dict.fromkeys(known, 1), drawing=False).program(exprs)
 
 
-def _reduction(exprs: tuple[Expr, ...], point: Point, known: Mapping[Expr, Any], grouped: bool) -> Any:
+def _reduction(exprs: tuple[Expr, ...], point: Point, known: Known, grouped: bool) -> "Reduction | None":
     """The fast path, unless a known value fixes some of the randomness that it would draw."""
     if not any(expr.is_random for expr in exprs) or any(node.is_random for node in known):
         return None
     from asymptotica.numerics import fast
 
-    return fast.reduce(exprs, point, grouped=grouped) if hasattr(fast, "reduce") else None
+    return fast.reduce(exprs, point, grouped=grouped)
 
 
 def _group(exprs: Sequence[Expr], point: Point, given: Mapping[Expr, int]) -> int:

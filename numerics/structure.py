@@ -13,10 +13,8 @@ if TYPE_CHECKING:
     from asymptotica.numerics.planner import Planner
 
 _MAX_LETTERS = 24  # a longer product keeps the brackets that it was written with
-_REAL_VALUED = {
-    *EVENTS,
-    *["eig", "eigs", "sv", "spectrum", "logdet", "norm", "fro", "opnorm", "sin_angle", "abs", "re", "im", "max", "min", "overlap"],
-}
+_REAL_VALUED = {*EVENTS, "eig", "eigs", "sv", "spectrum", "overlap", "logdet", "norm", "fro", "opnorm"}
+_REAL_VALUED |= {"abs", "re", "im", "max", "min", "sqrt", "log"}
 _REAL_IF_HERMITIAN = ("tr", "det", "diag")
 _KEEP_HERMITIAN = ("inv", "pinv", "expm", "logm", "sqrtm", "matpow", "re", "E", "sum", "transpose")
 
@@ -47,7 +45,7 @@ def adjoint(word: Word) -> Word:
 
 
 def factorise(node: Expr, plan: "Planner | None" = None) -> Product:
-    """An array, or a product such as x'Ax, as scalars times a word. A plan says what is given or rewritten."""
+    """An array, or a product such as x'Ax, as scalars times a word. A plan adds its rewrites."""
     if plan is not None:
         node = plan.expand(node)
     if isinstance(node, Apply) and (plan is None or node not in plan.given):

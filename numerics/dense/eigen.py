@@ -1,4 +1,4 @@
-"""Eigenproblems. Each learns everything that a plan wants of its matrix, then picks one method for all of it."""
+"""Eigenproblems. Each learns all that a plan wants of its matrix, and then picks one method."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

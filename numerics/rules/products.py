@@ -94,9 +94,7 @@ class Words:
         return self.plan.step(_trace_of_product, *parts, dims=())
 
     def _total(self, recipe: Recipe) -> float:
-        return sum(
-            dict((frozenset({word, adjoint(word)}), cost) for word, (_, cost) in recipe.items()).values()
-        )
+        return sum({frozenset({word, adjoint(word)}): cost for word, (_, cost) in recipe.items()}.values())
 
     def _recipe(self, word: Word, memo: dict[Word, Recipe]) -> Recipe:
         if len(word) == 1 or word in self.formed or adjoint(word) in self.formed:
