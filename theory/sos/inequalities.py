@@ -1,0 +1,206 @@
+"""Algebraic inequalities, reduced to polynomial ones that have certificates.
+
+Absolute values, maxima and minima are split into cases. A root becomes a new variable r ≥ 0 with rᵏ =
+radicand, or is removed by squaring. Denominators are cleared by their signs. Any other function becomes a
+free variable. The inequality is proved at the points where all of it is real and finite.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import comb
+from typing import Literal
+
+import sympy
+
+from asymptotica.theory.sos.certificate import Certificate
+from asymptotica.theory.sos.search import certify
+
+MOST_SEARCHES = 64
+MOST_COEFFICIENTS = 200_000
+HIGHEST_DEGREE = 40
+
+Proof = list[Certificate]
+
+
+@dataclass(frozen=True)
+class Sign:
+    """The statement that a value is > 0, ≥ 0 or = 0."""
+
+    value: sympy.Expr
+    kind: Literal["positive", "nonnegative", "zero"]
+
+    def replaced(self, old: sympy.Expr, new: sympy.Expr) -> "Sign":
+        return Sign(self.value.xreplace({old: new}), self.kind)
+
+
+class Prover:
+    """Its searches are counted, which bounds its work. `definitions` says what its new variables are."""
+
+    def __init__(self) -> None:
+        self.definitions: dict[sympy.Symbol, sympy.Expr] = {}
+        self._searches = 0
+
+    def prove(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
+        """Certificates that together prove a goal of > 0 or ≥ 0, or None."""
+        known = _relevant(goal, known)
+        values = [sign.value for sign in (goal, *known)]
+        part = next((found for value in values if (found := _innermost(value)) is not None), None)
+        if part is None:
+            return self._rational(goal, known)
+        return self.prove_all(
+            (goal.replaced(part, new), [*(sign.replaced(part, new) for sign in known), *conditions])
+            for new, conditions in self._cases(part)
+        )
+
+    def prove_all(self, tasks: Iterable[tuple[Sign, Sequence[Sign]]]) -> Proof | None:
+        certificates = []
+        for goal, known in tasks:
+            proof = self.prove(goal, known)
+            if proof is None:
+                return None
+            certificates += proof
+        return certificates
+
+    def _cases(self, part: sympy.Expr) -> list[tuple[sympy.Expr, list[Sign]]]:
+        """What a non-polynomial part may be replaced by, and under which conditions."""
+        if isinstance(part, sympy.Abs | sympy.Max | sympy.Min):
+            options = (part.args[0], -part.args[0]) if isinstance(part, sympy.Abs) else part.args
+            sign = -1 if isinstance(part, sympy.Min) else 1
+            return [(a, [Sign(sign * (a - b), "nonnegative") for b in options if b != a]) for a in options]
+        if part.is_Pow and part.exp.is_Rational:
+            r = self._variable(part.base ** sympy.Rational(1, part.exp.q))
+            sign = Sign(r, "positive" if part.base.is_positive else "nonnegative")
+            return [(r**part.exp.p, [sign, Sign(r**part.exp.q - part.base, "zero")])]
+        r = self._variable(part)
+        return [(r, signs_of(part, r))]
+
+    def _variable(self, meaning: sympy.Expr) -> sympy.Symbol:
+        for symbol, known in self.definitions.items():
+            if known == meaning:
+                return symbol
+        symbol = sympy.Symbol(f"r({len(self.definitions) + 1})")
+        self.definitions[symbol] = meaning
+        return symbol
+
+    def _rational(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
+        if _too_large(goal, *known):
+            return None
+        known = list(dict.fromkeys(_cleared(sign, known) for sign in known))
+        numerator, denominator = sympy.fraction(sympy.together(goal.value))
+        constant, factors = sympy.factor_list(denominator)
+        proof: Proof = []
+        for factor in (f for f, multiplicity in factors if multiplicity % 2):
+            if not _plainly_positive(factor, known):
+                signs = ((s, self._polynomial(Sign(s * factor, "nonnegative"), known)) for s in (1, -1))
+                sign, steps = next(((s, found) for s, found in signs if found is not None), (factor, []))
+                numerator, proof = numerator * sign, proof + steps
+        rest = self._polynomial(Sign(numerator * sympy.sign(constant), goal.kind), known)
+        return None if rest is None else proof + rest
+
+    def _polynomial(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
+        self._searches += 1
+        known = _relevant(goal, known)
+        if self._searches > MOST_SEARCHES or _too_large(goal, *known):
+            return None
+        lists = {
+            kind: [s.value for s in known if s.kind == kind] for kind in ("positive", "nonnegative", "zero")
+        }
+        certificate = certify(goal.value, strict=goal.kind == "positive", **lists)
+        return [certificate] if certificate is not None else self._squared(goal, known)
+
+    def _squared(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
+        """A + B·√q has the sign that A and B share, or else that of the term with the larger square."""
+        signed = [sign.value for sign in known if sign.kind != "zero" and sign.value in self.definitions]
+        roots = {r: s for s in known for r in signed if s.kind == "zero" and _defines(s.value, r)}
+        r = next((r for r in reversed(self.definitions) if r in roots and goal.value.has(r)), None)
+        if r is None:
+            return None
+        q = sympy.expand(r**2 - roots[r].value)
+        remainder = sympy.rem(sympy.expand(goal.value), r**2 - q, r)
+        A, B = remainder.coeff(r, 0), remainder.coeff(r, 1)
+        rest = [sign for sign in known if not sign.value.has(r)]
+        rest.append(Sign(q, "positive" if Sign(r, "positive") in known else "nonnegative"))
+        for needs in (
+            [Sign(B, "nonnegative"), Sign(A, goal.kind)],
+            [Sign(B, "nonnegative"), Sign(B**2 * q - A**2, goal.kind)],
+            [Sign(A, "nonnegative"), Sign(A**2 - B**2 * q, goal.kind)],
+        ):
+            if (proof := self.prove_all((need, rest) for need in needs)) is not None:
+                return proof
+        return None
+
+
+def signs_of(value: sympy.Expr, symbol: sympy.Symbol) -> list[Sign]:
+    """What sympy's assumptions say of a value, for the variable that stands for it."""
+    if value.is_positive:
+        return [Sign(symbol, "positive"), *([Sign(symbol - 1, "nonnegative")] if value.is_integer else [])]
+    return [Sign(symbol, "nonnegative")] if value.is_nonnegative else []
+
+
+def _innermost(value: sympy.Expr) -> sympy.Expr | None:
+    """A part that is not a rational function of the variables.
+
+    The insides of a free function are not entered.
+    """
+    if value.is_Symbol or value.is_Rational:
+        return None
+    rational = value.is_Add or value.is_Mul or (value.is_Pow and value.exp.is_Integer)
+    if (
+        rational
+        or isinstance(value, sympy.Abs | sympy.Max | sympy.Min)
+        or (value.is_Pow and value.exp.is_Rational)
+    ):
+        for argument in value.args:
+            if (part := _innermost(argument)) is not None:
+                return part
+    return None if rational else value
+
+
+def _relevant(goal: Sign, known: Sequence[Sign]) -> list[Sign]:
+    """The facts linked to the goal by shared variables. A false goal needs them all, to be contradictory."""
+    if goal.value.is_number and not goal.value.is_positive and (goal.value != 0 or goal.kind == "positive"):
+        return list(known)
+    symbols, linked = goal.value.free_symbols, []
+    for _ in known:
+        linked = [sign for sign in known if sign.value.free_symbols & symbols]
+        symbols = symbols.union(*(sign.value.free_symbols for sign in linked))
+    return linked
+
+
+def _plainly_positive(factor: sympy.Expr, known: Sequence[Sign]) -> bool:
+    """Whether a polynomial that is not zero is a sum of positive terms."""
+    signed = {sign.value for sign in known if sign.kind != "zero"}
+    polynomial = sympy.Poly(factor)
+    return factor in signed or all(
+        c > 0 and all(k % 2 == 0 or x in signed for x, k in zip(polynomial.gens, powers, strict=True))
+        for powers, c in polynomial.terms()
+    )
+
+
+def _cleared(sign: Sign, known: Sequence[Sign]) -> Sign:
+    numerator, denominator = sympy.fraction(sympy.together(sign.value))
+    if sign.kind == "zero":
+        return Sign(sympy.expand(numerator), "zero")
+    constant, factors = sympy.factor_list(denominator)
+    unsigned = (f for f, multiplicity in factors if multiplicity % 2 and not _plainly_positive(f, known))
+    return Sign(sympy.expand(sympy.Mul(numerator, sympy.sign(constant), *unsigned)), sign.kind)
+
+
+def _defines(equation: sympy.Expr, r: sympy.Symbol) -> bool:
+    return equation.has(r) and not sympy.expand(equation - r**2).has(r)
+
+
+def _too_large(*signs: Sign) -> bool:
+    degree = max(_degree(sign.value) for sign in signs)
+    variables = len(set().union(*(sign.value.free_symbols for sign in signs)))
+    return degree > HIGHEST_DEGREE or comb(variables + degree, degree) > MOST_COEFFICIENTS
+
+
+@lru_cache(maxsize=4096)
+def _degree(value: sympy.Expr) -> int:
+    """A bound that is read off without expanding."""
+    if value.is_Pow:
+        return _degree(value.base) * abs(int(value.exp))
+    degrees = list(map(_degree, value.args))
+    return sum(degrees) if value.is_Mul else max(degrees, default=int(value.is_Symbol))
