@@ -37,12 +37,11 @@ def bayes_temperature(n: sp.Expr, lam: sp.Expr) -> sp.Expr:
     return solution
 
 
-def first_moment(
-    n: sp.Expr, k: sp.Expr, k_prime: sp.Expr, beta: sp.Expr, lam: sp.Expr, l: sp.Expr
-) -> sp.Expr:
-    """log E Σ_{v ∈ A_ℓ} exp(β·v'Yv). In ℓ it is log|A_ℓ| + βλℓ², plus a constant."""
-    noise = beta**2 * energy_variance(n, k_prime) / 2
-    return sp.log(class_size(n, k, k_prime, l)) + beta * lam * l**2 + noise
+def mean_weight(n: sp.Expr, k: sp.Expr, k_prime: sp.Expr, beta: sp.Expr, lam: sp.Expr, l: sp.Expr) -> sp.Expr:
+    """E Σ_{v ∈ A_ℓ} exp(β·v'Yv). Its logarithm is the first-moment curve log|A_ℓ| + βλℓ², plus a constant."""
+    return class_size(n, k, k_prime, l) * sp.exp(
+        beta * lam * l**2 + beta**2 * energy_variance(n, k_prime) / 2
+    )
 
 
 def conditional_signal(n: sp.Expr, beta: sp.Expr, lam: sp.Expr) -> sp.Expr:

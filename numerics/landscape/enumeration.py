@@ -9,10 +9,10 @@ from math import comb
 import numpy as np
 from numpy.typing import ArrayLike
 
-from asymptotica.language import ClaimError
 from asymptotica.numerics.landscape.instance import Instance, inverse_temperatures, whole_number
 from asymptotica.numerics.landscape.walk import plan_class, walk
 from asymptotica.numerics.landscape.wells import MassProfile, depth, normalised
+from asymptotica.numerics.memory import TooLarge
 
 MAX_WORK = 10**12  # states × temperatures: some minutes
 SHARD_STATES = 2**23
@@ -93,7 +93,7 @@ def require_enumerable(n: int, k_prime: int, temperatures: int = 1) -> None:
     states = comb(n, k_prime)
     if states * temperatures > MAX_WORK:
         each = f" for each of {temperatures} values of beta" if temperatures > 1 else ""
-        raise ClaimError(
+        raise TooLarge(
             f"there are C({n}, {k_prime}) = {Decimal(states):.2e} states to enumerate{each}, and the limit "
             f"is {MAX_WORK:.0e} in all; estimate the profile by parallel tempering instead "
             "(tempered_profile in Python; tempered_depth or tempered_log_mass in a claim)"
@@ -105,18 +105,18 @@ def _sum_class(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """M_ℓ, the coordinates of a state that has it, and log Σ exp(β(H − M_ℓ)) over A_ℓ for each β."""
     plan = plan_class(instance, l)
-    size = instance.class_size(l)
     positive = np.minimum(betas[betas > 0], FROZEN)
-    shards = min(1 + size // SHARD_STATES, 1024)
+    shards = min(1 + instance.class_size(l) // SHARD_STATES, 1024)
     if shards == 1:
         parts = [walk(plan, positive, 0, 1)]
     else:
         with ThreadPoolExecutor(workers) as pool:
             parts = list(pool.map(lambda shard: walk(plan, positive, shard, shards), range(shards)))
-    top, members, _ = max(parts, key=lambda part: part[0])
-    sums = np.full(len(betas), float(size))
-    sums[betas > 0] = sum(part * np.exp(_times(positive, part_top - top)) for part_top, _, part in parts)
-    return top, members, np.log(sums)
+    tops, members, weights, counts = map(np.array, zip(*parts, strict=True))
+    top = tops.max()
+    sums = np.full(len(betas), float(counts.sum()))
+    sums[betas > 0] = (weights * np.exp(_times(positive, tops[:, None] - top))).sum(axis=0)
+    return top, members[tops.argmax()], np.log(sums)
 
 
 def _times(beta: np.ndarray, energy: np.ndarray | float) -> np.ndarray:

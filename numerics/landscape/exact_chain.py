@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from asymptotica.language import ClaimError
 from asymptotica.numerics.landscape.instance import Instance, finite_inverse_temperature, whole_number
-from asymptotica.numerics.landscape.states import energies, list_states
+from asymptotica.numerics.landscape.states import count_states, energies, list_states, swaps
 from asymptotica.numerics.landscape.wells import normalised
 
 MAX_STATES = 5000
@@ -61,7 +61,7 @@ class SwapChain:
         """Solve (I − P_AA)h = 1 on A = {overlap < l}."""
         inside, start, within, leak = self._restricted(l)
         times = np.zeros(len(inside))
-        times[inside] = _absorption_times(within, leak)
+        times[inside] = absorption_times(within, leak)
         if not np.isfinite(times).all():
             raise ClaimError(f"from some state the time to reach overlap {l} is infinite or beyond 1e308")
         log_inside = np.logaddexp.reduce(self.log_stationary[inside])
@@ -97,11 +97,10 @@ def swap_chain(
     if acceptance not in LOG_ACCEPTANCE:
         raise ClaimError(f"acceptance must be 'metropolis' or 'barker', not {acceptance!r}")
     n, size = instance.n, instance.k_prime
-    states = list_states(n, size, MAX_STATES)
+    count_states(n, size, MAX_STATES)
+    states = list_states(n, size)
     log_weight = beta * energies(instance.Y, states)
-    members = np.zeros((len(states), n), dtype=np.float32)
-    np.put_along_axis(members, states, 1, axis=1)
-    old, new = np.nonzero(members @ members.T == size - 1)
+    old, new = swaps(states)
     transition = np.zeros((len(states), len(states)))
     accepted = np.exp(LOG_ACCEPTANCE[acceptance](log_weight[new] - log_weight[old]))
     transition[old, new] = accepted / (size * (n - size))
@@ -110,14 +109,14 @@ def swap_chain(
 
 
 @njit(cache=True, error_model="numpy")
-def _absorption_times(within: np.ndarray, leak: np.ndarray) -> np.ndarray:
+def absorption_times(within: np.ndarray, leak: np.ndarray) -> np.ndarray:
     """Solve (I − P)h = 1 by removing one state after another.
 
     As in Grassmann, Taksar and Heyman (1985), the pivot 1 − P_ii is taken as the sum of the moves away from
     i. Nothing is subtracted, so a time of 10¹⁰⁰ is as accurate as a time of 10.
     """
     size = len(leak)
-    P, out, times = within.copy(), leak.copy(), np.ones(size)
+    P, out, times = within.copy(), leak.copy(), np.ones_like(leak)
     for i in range(size - 1, -1, -1):
         away = out[i] + P[i, :i].sum()
         times[i] /= away

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from asymptotica.language import ClaimError
 from asymptotica.numerics.landscape.instance import whole_number
+from asymptotica.numerics.memory import TooLarge
 
 MAX_OVERLAP = 10**7
 
@@ -13,7 +13,7 @@ def first_moment_curve(n: int, k: int, k_prime: int, signal: float) -> np.ndarra
     k, k_prime = whole_number(k, "k", 1, n), whole_number(k_prime, "k_prime", 1, n)
     lowest, highest = max(0, k + k_prime - n), min(k, k_prime)
     if highest > MAX_OVERLAP:
-        raise ClaimError(f"the curve is scanned only up to min(k, k') = {MAX_OVERLAP:,}")
+        raise TooLarge(f"the curve is scanned only up to min(k, k') = {MAX_OVERLAP:,}")
     l = np.arange(lowest, highest, dtype=float)
     # Count the swaps between A_ℓ and A_{ℓ+1} from both ends.
     steps = np.log((k - l) * (k_prime - l)) - np.log((l + 1) * (float(n - k - k_prime + 1) + l))

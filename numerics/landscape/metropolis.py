@@ -47,7 +47,8 @@ class EscapeTimes:
 
     @property
     def stderr(self) -> float:
-        return float(np.sqrt(((self.times - self.mean) ** 2).mean() / (len(self.times) - 1)))
+        spread, runs = ((self.times - self.mean) ** 2).mean(), len(self.times)
+        return float(np.sqrt(spread / (runs - 1))) if runs > 1 else np.inf
 
 
 def metropolis_chain(
@@ -92,7 +93,7 @@ def measure_escape(
     l = instance.exit_level(l)
     max_steps = whole_number(max_steps, "max_steps", 1)
     times, escaped = [], []
-    for _ in range(whole_number(runs, "runs", 2)):
+    for _ in range(whole_number(runs, "runs", 1)):
         order = _starting_order(instance, start, rng)
         unrecorded = (max_steps + 1, np.empty(0, dtype=np.int32), np.empty(0))
         times.append(_advance(instance, order, beta, max_steps, l, *unrecorded, rng)[0])

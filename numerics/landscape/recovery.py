@@ -18,15 +18,16 @@ def pca_support(Y: ArrayLike, k: int) -> np.ndarray:
     """The k largest entries of the top eigenvector, taken with the sign that gives the larger v'Yv."""
     matrix = symmetric_part(Y)
     top = eigh(matrix, subset_by_index=[len(matrix) - 1] * 2)[1][:, 0]
-    return max(_largest(top, k), _largest(-top, k), key=lambda v: v @ matrix @ v)
+    return max(largest(top, k), largest(-top, k), key=lambda v: v @ matrix @ v)
 
 
 def diagonal_support(Y: ArrayLike, k: int) -> np.ndarray:
     """Diagonal thresholding: the k largest entries of the diagonal."""
-    return _largest(np.diag(symmetric_part(Y)), k)
+    return largest(np.diag(symmetric_part(Y)), k)
 
 
-def _largest(scores: np.ndarray, k: int) -> np.ndarray:
+def largest(scores: np.ndarray, k: int) -> np.ndarray:
+    """Ones at the k largest scores."""
     support = np.zeros(len(scores), dtype=int)
     support[np.argsort(-scores, kind="stable")[: whole_number(k, "k", 1, len(scores))]] = 1
     return support

@@ -79,7 +79,7 @@ def tempered_profile(
         raise ClaimError(f"beta = {betas.max():g} is too large to sample, for entries of Y of this size")
     ladder = temperature_ladder(instance, betas)
     rungs = np.searchsorted(ladder, betas)
-    moves = min(max(40 * len(instance.overlaps) ** 2, 4000), max_moves)
+    moves = min(first_length(len(instance.overlaps)), max_moves)
     chains = [_Run(instance, model, ladder, i % 2 == 1, child) for i, child in enumerate(rng.spawn(runs))]
     for chain in chains:
         chain.learn(moves // 8)
@@ -98,6 +98,11 @@ def tempered_profile(
                 "raise max_moves or lower beta"
             )
         done, moves = moves, min(2 * moves, max_moves)
+
+
+def first_length(classes: int) -> int:
+    """The moves in which a random walk over so many overlaps crosses them about twenty times."""
+    return max(40 * classes**2, 4000)
 
 
 def temperature_ladder(instance: Instance, betas: np.ndarray) -> np.ndarray:

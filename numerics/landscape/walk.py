@@ -99,8 +99,8 @@ def _add_weights(
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float, np.ndarray, np.ndarray]:
-    """The largest energy M in one shard of a class, a state that has it, and Σ exp(β(H − M)) for each β.
+def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float, np.ndarray, np.ndarray, int]:
+    """In one shard of a class: the largest energy M, a state that has it, Σ exp(β(H − M)), and the count.
 
     Every β is finite and positive. The shards take turns at the prefixes' first few places.
     """
@@ -121,7 +121,7 @@ def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float,
     chosen = np.zeros(last, np.uint32)
     best = np.zeros(last + tails.shape[1], np.uint32)
     top = reference = -1e300
-    place = turn = 0
+    place = turn = seen = 0
     filled = np.uint64(0)  # unsigned indices spare the loops a test for negative ones
     while place >= 0:
         prefix[place] -= 1
@@ -147,6 +147,7 @@ def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float,
             prefix_energy[place] = energy
             prefix[place] = min(a, highest[place] + 1)
             continue
+        seen += fits[a]
         records = near = 0  # counts vectorise where a running maximum does not
         for t in range(count):
             total = energy + given[last, t] + coupling[a, t]
@@ -166,4 +167,4 @@ def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float,
             _add_weights(sums, betas, buffer, np.int64(filled), reference, top)
             reference, filled = top, np.uint64(0)
     _add_weights(sums, betas, buffer, np.int64(filled), reference, top)
-    return top, best, sums
+    return top, best, sums, seen

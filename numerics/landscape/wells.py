@@ -8,10 +8,23 @@ import numpy as np
 
 def depth(curve: np.ndarray) -> np.ndarray:
     """max over ℓ of min(max_{j ≤ ℓ} curve_j, max_{j ≥ ℓ} curve_j) − curve_ℓ: how deep water could stand."""
+    return _water(curve).max(axis=-1)
+
+
+def deepest_dip(curve: np.ndarray) -> tuple[int, int] | None:
+    """The places of the lower rim and of the bottom of one curve's deepest dip, if it has a dip."""
+    bottom = int(_water(curve).argmax())
+    if bottom == 0:
+        return None
+    rims = int(curve[:bottom].argmax()), bottom + int(curve[bottom:].argmax())
+    return min(rims, key=curve.__getitem__), bottom
+
+
+def _water(curve: np.ndarray) -> np.ndarray:
     left = np.maximum.accumulate(curve, axis=-1)
     right = np.maximum.accumulate(curve[..., ::-1], axis=-1)[..., ::-1]
     level = np.minimum(left, right)
-    return np.subtract(level, curve, out=np.zeros_like(level), where=level > curve).max(axis=-1)
+    return np.subtract(level, curve, out=np.zeros_like(level), where=level > curve)
 
 
 def escape_depths(log_mass: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def test_the_first_moment_is_the_mean_weight_of_a_class():
     for A in rng.normal(size=(1500, 8, 8)):
         profile = overlap_profile(0.4 * np.outer(x, x) + (A + A.T) / 4, x, 2, 0.8)
         weights.append(np.exp(profile.log_mass + profile.log_partition))
-    expected = [float(sp.exp(landscape.first_moment(8, 3, 2, 0.8, 0.4, l))) for l in range(3)]
+    expected = [float(landscape.mean_weight(8, 3, 2, 0.8, 0.4, l)) for l in range(3)]
     np.testing.assert_allclose(np.mean(weights, axis=0), expected, rtol=0.08)
 
 
