@@ -1,0 +1,119 @@
+"""Interval arithmetic on trees: from the ends of each bracketed call, the ends of what is built on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from asymptotica.language import Claim, to_text
+from asymptotica.language.arithmetic import value_at
+from asymptotica.language.tree import (
+    ZERO,
+    Apply,
+    Expr,
+    Number,
+    Param,
+    apply,
+    difference,
+    is_call,
+    number,
+    walk,
+)
+from asymptotica.language.vocabulary.brackets import is_bracketed_call
+
+Ends = tuple[Expr, Expr]
+"""The least and the greatest value; of an event, where it surely holds and where it may."""
+
+_INCREASING = frozenset(
+    {"add", "max", "min", "sqrt", "exp", "log", "floor", "ceil", "sign", "Phi", "re", "and", "or"}
+)
+_INCREASING_IN_FIRST = frozenset({"E", "P", "sum"})
+
+
+class NoEnclosure(Exception):
+    """A bracketed value is used in a way that its ends say nothing about."""
+
+
+def open_calls(*roots: Expr) -> list[Apply]:
+    """The bracketed calls of which no end has been chosen."""
+    nodes = walk(*roots, stop=lambda node: is_call(node, "lower", "upper"))
+    return [node for node in nodes if isinstance(node, Apply) and is_bracketed_call(node)]
+
+
+def clamped(target: Expr, ends: Ends) -> Expr:
+    """The value between the ends that is nearest to a target."""
+    low, high = ends
+    return low if low == high else apply("max", low, apply("min", high, target))
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """`of_call` gives the ends of one bracketed call; calling the enclosure gives those of any tree."""
+
+    claim: Claim
+    of_call: Callable[[Apply], Ends]
+
+    def __call__(self, node: Expr) -> Ends:
+        if not open_calls(node):
+            return node, node
+        if isinstance(node, Apply) and not node.shape and (ends := self._applied(node)) is not None:
+            return ends
+        raise NoEnclosure(f"bounds on {to_text(open_calls(node)[0])} give none on {to_text(node)}")
+
+    def _applied(self, node: Apply) -> Ends | None:
+        if is_bracketed_call(node):
+            return None if open_calls(*node.args) else self.of_call(node)
+        if node.op in _INCREASING or (node.op in _INCREASING_IN_FIRST and not open_calls(*node.args[1:])):
+            lows, highs = zip(*map(self, node.args), strict=True)
+            return replace(node, args=lows), replace(node, args=highs)
+        match node.op, *node.args:
+            case "neg", a:
+                low, high = self(a)
+                return apply("neg", high), apply("neg", low)
+            case "lt" | "le" | "gt" | "ge", a, b:
+                pairs = [apply(node.op, x, y) for x, y in zip(self(a), reversed(self(b)), strict=True)]
+                return (pairs[0], pairs[1]) if node.op in ("gt", "ge") else (pairs[1], pairs[0])
+            case ("mul" | "div", a, factor) | ("mul", factor, a) if self._is_positive(factor):
+                low, high = self(a)
+                return apply(node.op, low, factor), apply(node.op, high, factor)
+            case "mul", a, b:
+                return _hull([apply("mul", x, y) for x in self(a) for y in self(b)])
+            case "div", a, b:
+                return _hull([apply("div", x, y) for x in self(a) for y in self._turning_points(b)])
+            case "pow", a, b:
+                return _hull([apply("pow", x, y) for x in self._turning_points(a) for y in self(b)])
+            case "abs", a:
+                return _hull([apply("abs", x) for x in self._turning_points(a)])
+            case "Var", a:
+                return _variance(*self(a))
+        return None
+
+    def _turning_points(self, node: Expr) -> list[Expr]:
+        """The ends, and 0 if it lies between them: there a power turns, and a quotient has no value."""
+        ends = self(node)
+        return [*ends, clamped(ZERO, ends)]
+
+    def _is_positive(self, node: Expr) -> bool:
+        match node:
+            case Number(value):
+                return value > 0
+            case Param(name):
+                pinned = self.claim.at.get(name, ())
+                return self.claim.parameters[name] != "real" and all(value_at(v, {}) > 0 for v in pinned)
+            case Apply("add" | "mul" | "div" | "sqrt", parts):
+                return all(map(self._is_positive, parts))
+            case Apply("pow", (base, exponent)):
+                return self._is_positive(base) and not open_calls(exponent)
+        return False
+
+
+def _hull(values: list[Expr]) -> Ends:
+    distinct = list(dict.fromkeys(values))
+    return (distinct[0],) * 2 if len(distinct) == 1 else (apply("min", *distinct), apply("max", *distinct))
+
+
+def _variance(low: Expr, high: Expr) -> Ends:
+    """By Minkowski's inequality, the standard deviation is that of one end, give or take the width in L²."""
+    two = number(2)
+    deviation = apply("sqrt", apply("Var", low))
+    width = apply("sqrt", apply("E", apply("pow", difference(high, low), two)))
+    least = apply("max", difference(deviation, width), ZERO)
+    return apply("pow", least, two), apply("pow", apply("add", deviation, width), two)

@@ -1,0 +1,118 @@
+"""Only a certified end of a bracket refutes. Support may rest on the attained end, and then says so."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asymptotica.checks.brackets import plateau, versions
+from asymptotica.checks.brackets.enclosure import Enclosure, NoEnclosure, open_calls
+from asymptotica.checks.brackets.versions import NARROW
+from asymptotica.checks.evidence import Evidence
+from asymptotica.checks.trial import Trial
+from asymptotica.language import Claim, to_text
+from asymptotica.language.statements import ExactLaw, Limit, LimitLaw, Relation
+from asymptotica.language.tree import EVENTS, Apply, averages, calls, frees
+
+_WIDTH_DRAWS = 4
+_WIDTH_WORK = 0.05  # the share of the allowance that measuring a bracket's width may take
+
+
+def is_bracketed(claim: Claim) -> bool:
+    return bool(open_calls(*claim.expressions) or plateau.relaxed_matrices(claim))
+
+
+def judge_bracketed(trial: Trial) -> Evidence:
+    if plateau.relaxed_matrices(trial.claim):
+        return plateau.judge_plateau(trial)
+    parts = versions.links(trial.claim)
+    found: list[Evidence] = []
+    for done, claim in enumerate(parts):
+        try:
+            found.append(_judge_link(trial, claim, 1 / (len(parts) - done)))
+        except NoEnclosure as reason:
+            advice = "state it with lower(...) or upper(...)"
+            found.append(Evidence("inconclusive", f"The {reason}; {advice}."))
+        if found[-1].outcome == "refuted":
+            return found[-1]
+    weakest = max(found, key=lambda evidence: (evidence.outcome == "inconclusive", evidence.resolution or 0))
+    return replace(weakest, deviations=[row for evidence in found for row in evidence.deviations])
+
+
+def _judge_link(trial: Trial, claim: Claim, share: float) -> Evidence:
+    """First the claim at the values that were attained; if that fails, the claim at the certified ends."""
+    if not open_calls(*claim.expressions):
+        return versions.examined(trial, claim, share)
+    attained = versions.examined(trial, _attained(claim), 0.8 * share)
+    if attained.outcome == "supported":
+        return _qualified(trial, claim, attained)
+    if attained.outcome == "inconclusive":
+        return attained
+    if not isinstance(claim.statement, LimitLaw):
+        certified = versions.examined(trial, _certified(claim), share)
+        if certified.outcome == "refuted":
+            return replace(
+                certified, notes=[*certified.notes, "It fails at the certified end of each bracket."]
+            )
+    summary = f"The best values found for {_names(claim)} go against it, but no certified bound does. {attained.summary}"
+    return Evidence(
+        "inconclusive", summary, deviations=attained.deviations, notes=attained.notes, suspect=True
+    )
+
+
+def _attained(claim: Claim) -> Claim:
+    """The version whose truth counts as support.
+
+    A value within a hair of a bound cannot be told from it. That is held for a weak comparison of single
+    draws, and against a strict one and against an event whose chance is measured.
+    """
+    statement = claim.statement
+    if isinstance(statement, ExactLaw | LimitLaw):
+        return versions.at_end(claim, "lower")
+    if _is_sample_by_sample(claim):
+        strict = isinstance(statement, Relation) and statement.operators[0] in ("lt", "gt", "ne")
+        return (versions.severe if strict else versions.lenient)(Enclosure(claim, versions.narrowest))
+    if open_calls(*calls(EVENTS, *claim.expressions)):
+        return versions.severe(Enclosure(claim, versions.presumed))
+    return versions.at_end(claim, "lower")
+
+
+def _certified(claim: Claim) -> Claim:
+    if isinstance(claim.statement, ExactLaw):
+        return versions.at_end(claim, "upper")
+    return versions.lenient(Enclosure(claim, versions.proved))
+
+
+def _is_sample_by_sample(claim: Claim) -> bool:
+    fixed_sizes = not any(plateau.grows(claim, call.args[0]) for call in open_calls(*claim.expressions))
+    return isinstance(claim.statement, Relation | Limit) and fixed_sizes and not averages(*claim.expressions)
+
+
+def _qualified(trial: Trial, claim: Claim, evidence: Evidence) -> Evidence:
+    resolution = None if evidence.resolution is None else max(evidence.resolution, float(NARROW))
+    evidence = replace(evidence, resolution=resolution)
+    if isinstance(claim.statement, Relation) and _is_sample_by_sample(claim):
+        note = f"A violation narrower than the bracket on {_names(claim)}, at most {float(NARROW):.1%}, would not show."
+        return replace(evidence, notes=[*evidence.notes, note])
+    wide = [to_text(call) for call in open_calls(*claim.expressions) if not _closes(trial, call, evidence)]
+    if not wide:
+        return evidence
+    caveat = f"This is from below only: the true {' and '.join(wide)} could exceed the best value found."
+    return replace(evidence, summary=f"{evidence.summary} {caveat}")
+
+
+def _closes(trial: Trial, call: Apply, evidence: Evidence) -> bool:
+    """Whether the bracket is seen to be narrow at the largest point that was measured."""
+    points = [row.at for row in evidence.deviations]
+    if not points or frees(call) or averages(call) or plateau.grows(trial.claim, call.args[0]):
+        return False
+    sampler = trial.sampler(
+        [*versions.proved(call), versions.presumed(call)[1]], max(points, key=trial.region.largest_size)
+    )
+    count = int(np.clip(_WIDTH_WORK * trial.allowance / max(sampler.cost, 1e-9), 1, _WIDTH_DRAWS))
+    trial.spend(count * sampler.cost)
+    _, high, allowed = sampler.draw(count, trial.rng("width", to_text(call)))
+    return bool((high <= allowed).all())
+
+
+def _names(claim: Claim) -> str:
+    return " and ".join(map(to_text, open_calls(*claim.expressions)))
