@@ -12,7 +12,7 @@ import numpy as np
 from asymptotica.language import Point, Undefined, to_text
 from asymptotica.language.arithmetic import whole_at
 from asymptotica.language.sizes import rows
-from asymptotica.language.tree import Expr, is_call, walk
+from asymptotica.language.tree import Expr, calls, is_call, walk
 from asymptotica.numerics.binding import free_indices
 from asymptotica.numerics.controls import gaussian_controls
 from asymptotica.numerics.memory import require_memory
@@ -20,7 +20,6 @@ from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import Program
 
 if TYPE_CHECKING:
-    from asymptotica.numerics.fast import Reduction
     from asymptotica.numerics.models import Model
 
 Known = Mapping[Expr, np.ndarray]
@@ -133,10 +132,14 @@ def _program(exprs: tuple[Expr, ...], point: tuple[Any, ...], known: tuple[Expr,
     return Planner(dict(point), dict.fromkeys(known, 1), drawing=False).program(exprs)
 
 
-def _reduction(exprs: tuple[Expr, ...], point: Point, known: Known, grouped: bool) -> "Reduction | None":
+def _reduction(exprs: tuple[Expr, ...], point: Point, known: Known, grouped: bool) -> Any:
     """The fast path, unless a known value fixes some of the randomness that it would draw."""
     if not any(expr.is_random for expr in exprs) or any(node.is_random for node in known):
         return None
+    if calls("recover", *exprs):
+        from asymptotica.numerics.tensors.reduced import reduce
+
+        return reduce(exprs, point)
     from asymptotica.numerics import fast
 
     return fast.reduce(exprs, point, grouped=grouped)

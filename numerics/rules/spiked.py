@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from asymptotica.language import VOCABULARY
+from asymptotica.language import VOCABULARY, ClaimError
 from asymptotica.language.sizes import normal_shape
 from asymptotica.language.tree import ONE, Apply, Expr, Random, apply, is_call, number
 from asymptotica.language.vocabulary.laws import spikes
@@ -12,6 +12,8 @@ from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import PASS, Step
 from asymptotica.numerics.registry import TRAITS, law, lowering, precise_rule, rewrite, rule
 from asymptotica.numerics.rules.laws import NORMAL, covariance, hidden, sphere
+
+_MODELS = ("SpikedWigner", "SparsePCA", "SpikedCovariance", "SpikedTensor")
 
 TRAITS.update(SpikedWigner=("hermitian",), SparsePCA=("hermitian",), SpikedCovariance=("psd",))
 
@@ -54,6 +56,8 @@ def _data(node: Apply) -> Expr:
 def _noise(node: Apply) -> Expr:
     (M,) = node.args
     assert isinstance(M, Random)
+    if M.law.op not in _MODELS:
+        raise ClaimError(f"{M.law.op} has no additive noise", node.span)
     if M.law.op in ("SpikedWigner", "SparsePCA"):
         return hidden(f"noise({M.name})", "GOE", M.law.args[0], shape=node.shape)
     return hidden(f"noise({M.name})", "Gaussian", *(node.shape or (ONE,)), shape=node.shape)
@@ -72,6 +76,8 @@ def _latent(node: Apply) -> Expr:
 def _planted(node: Apply) -> Expr | None:
     M, k = node.args
     assert isinstance(M, Random)
+    if M.law.op not in _MODELS:
+        return None
     name, model, shape = f"planted({M.name})", M.law, node.shape
     count = len(spikes(model)) if model.op == "SpikedCovariance" else 1
     if model.op in ("SpikedWigner", "SpikedCovariance"):

@@ -1,0 +1,143 @@
+"""A bound on a probability, and the form in which it is tested at one point."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mpmath import mp
+
+from asymptotica import numerics
+from asymptotica.checks.evidence import Deviation, Evidence, point_json, sentence
+from asymptotica.language import VOCABULARY, Point, Undefined
+from asymptotica.language.tree import EVENTS, ONE, Apply, Expr, apply, averages, difference, is_call, walk
+
+_OPPOSITES = {
+    "lt": "ge",
+    "le": "gt",
+    "gt": "le",
+    "ge": "lt",
+    "eq": "ne",
+    "ne": "eq",
+    "and": "or",
+    "or": "and",
+}
+_ARITHMETIC = ("add", "neg", "mul", "div", "pow", "max", "min", "cases", *EVENTS)
+_MOST_INNER_AVERAGES = 2
+
+
+def opposite(event: Expr) -> Expr:
+    assert isinstance(event, Apply)
+    parts = map(opposite, event.args) if event.op in ("and", "or") else event.args
+    return apply(_OPPOSITES[event.op], *parts)
+
+
+def is_scalar_step(node: Expr) -> bool:
+    """Whether it is arithmetic, a comparison or a special function, applied to scalars."""
+    if not isinstance(node, Apply) or any(arg.shape for arg in node.args):
+        return False
+    return node.op in _ARITHMETIC or (node.op in VOCABULARY and VOCABULARY[node.op].mpmath is not None)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """P[event | given] is at most `formula` if `upper`, and otherwise at least."""
+
+    event: Expr
+    given: tuple[Expr, ...]
+    formula: Expr
+    upper: bool
+    strict: bool
+
+    @staticmethod
+    def of(left: Expr, operator: str, right: Expr) -> "Bound | None":
+        """The bound that a comparison states. The event may hold a scalar average or two, as in |f − E f| > t."""
+        probability, formula = (left, right) if is_call(left, "P") else (right, left)
+        if operator in ("eq", "ne") or not is_call(probability, "P") or averages(formula):
+            return None
+        parts = [
+            n
+            for n in walk(*probability.children, stop=lambda n: not is_scalar_step(n))
+            if not is_scalar_step(n)
+        ]
+        inner = averages(*parts)
+        if len(inner) > _MOST_INNER_AVERAGES or any(averages(part) not in ([], [part]) for part in parts):
+            return None
+        event, *given = probability.children
+        upper = (operator in ("lt", "le")) == (probability is left)
+        return Bound(event, tuple(given), formula, upper, operator in ("lt", "gt"))
+
+    def at(self, point: Point, digits: int = 40) -> "Demand":
+        value = numerics.precise(self.formula, point, digits=digits)
+        flipped = 0.5 < value <= 1 if self.upper else not 0 <= value <= 0.5
+        if not flipped:
+            return Demand(self, point, self.event, value, self.upper, False)
+        level = numerics.precise(difference(ONE, self.formula), point, digits=digits)
+        return Demand(self, point, opposite(self.event), level, not self.upper, True)
+
+
+@dataclass(frozen=True)
+class Demand:
+    """A bound at a point, stated for the complement if that is the rarer event, so that `level` is small."""
+
+    bound: Bound
+    point: Point
+    event: Expr
+    level: Any
+    upper: bool
+    flipped: bool
+
+    @property
+    def is_vacuous(self) -> bool:
+        edge = self.level - 1 if self.upper else -self.level
+        return bool(edge > 0 or (edge == 0 and not self.bound.strict))
+
+    def excess(self, probability: Any) -> Any:
+        """How far a probability of the event is on the wrong side."""
+        return probability - self.level if self.upper else self.level - probability
+
+    def tightness(self, probability: Any) -> float:
+        """The logarithm of the ratio of the two sides, positive where the bound fails."""
+        small, large = (probability, self.level) if self.upper else (self.level, probability)
+        if small <= 0 or large <= 0:
+            return float(mp.sign(small - large)) * 1e5
+        return float(mp.log(mp.mpf(small) / large))
+
+    def row(self, probability: Any, stderr: float | None = None) -> Deviation:
+        return Deviation(
+            self.point, float(self.level), float(probability), stderr, "the complement" * self.flipped or None
+        )
+
+    def comparison(self, probability: Any, stderr: float | None = None) -> str:
+        digits = 4
+        while (
+            digits < 20
+            and probability != self.level
+            and _text(probability, digits) == _text(self.level, digits)
+        ):
+            digits += 2
+        subject = "the probability that the event fails" if self.flipped else "the probability"
+        error = f" ± {stderr:.2g}" if stderr else ""
+        kind = "an upper" if self.upper else "a lower"
+        return f"{subject} is {_text(probability, digits)}{error}, against {kind} bound of {_text(self.level, digits)}"
+
+    def looseness(self, probability: Any) -> str:
+        ratio = mp.exp(-self.tightness(probability))
+        return f"loose by a factor of {_text(ratio, 3)}" if ratio > 1.005 else "sharp"
+
+    def refutation(self, probability: Any, stderr: float | None = None, remark: str = "") -> Evidence:
+        summary = sentence(self.comparison(probability, stderr) + remark, self.point)
+        left, right = (float(1 - x if self.flipped else x) for x in (probability, self.level))
+        example = {"at": point_json(self.point), "left": left, "right": right}
+        return Evidence(
+            "refuted", summary, deviations=[self.row(probability, stderr)], counterexample=example
+        )
+
+
+def _text(value: Any, digits: int) -> str:
+    return str(mp.nstr(mp.mpf(value), digits)).removesuffix(".0")
+
+
+def demand_at(bound: Bound, deferred: tuple[Expr, ...], point: Point) -> Demand:
+    """It raises `Undefined` where a hypothesis that is not arithmetic fails."""
+    if not all(numerics.precise(event, point) for event in deferred):
+        raise Undefined("a hypothesis fails")
+    return bound.at(point)

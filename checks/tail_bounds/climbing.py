@@ -1,0 +1,90 @@
+"""A search of a claim's region for the point with the highest score: wide scans, then a pattern search."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+
+from asymptotica.checks.evidence import point_text
+from asymptotica.checks.points import choose_points
+from asymptotica.checks.trial import Trial
+from asymptotica.language import Point
+from asymptotica.language.printing import value_text
+
+_RANGE = 10**9
+_DIRECTIONS = 24
+
+
+def starting_points(trial: Trial, count: int) -> list[Point]:
+    """Every combination of `at` values, both sides of each threshold, and some extreme points."""
+    region = trial.region
+    if not region.open:
+        return region.sample(len(region.pinned))
+    extreme = region.sample(count, seed=trial.seed, extreme=True, largest=32)
+    return [*choose_points(trial, count), *region.sample(2, seed=trial.seed, largest=1), *extreme]
+
+
+class Climb:
+    """`score` gives None for a point outside the claim. The search stops when `enough` says so."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        names: Sequence[str],
+        score: Callable[[Point], float | None],
+        enough: Callable[[], bool],
+    ) -> None:
+        self.trial, self.names, self.score, self.enough = trial, names, score, enough
+        self.scored: list[tuple[float, Point]] = []
+        self._seen: set[frozenset[tuple[str, int | Fraction]]] = set()
+
+    def ranked(self) -> list[Point]:
+        return [point for _, point in sorted(self.scored, key=lambda pair: -pair[0])]
+
+    def visit(self, points: Iterable[Point]) -> None:
+        for point in points:
+            if self.enough():
+                return
+            key = frozenset(point.items())
+            if key not in self._seen and self.trial.region.admits(point):
+                self._seen.add(key)
+                if (score := self.score(point)) is not None:
+                    self.scored.append((score, point))
+
+    def moved(self, point: Point, factors: Mapping[str, float]) -> Point:
+        """Some parameters multiplied, and rounded to numbers that are easy to read."""
+        moved = dict(point)
+        for name, factor in factors.items():
+            value = min(max(abs(float(point[name])) * factor, 1 / _RANGE), _RANGE)
+            if self.trial.claim.parameters[name] == "integer":
+                moved[name] = max(1, math.ceil(value) if factor > 1 else math.floor(value))
+            else:
+                digits = 2 if abs(math.log(factor)) > 0.2 else 3
+                exact = Fraction(f"{math.copysign(value, point[name]):.{digits}g}")
+                moved[name] = int(exact) if exact.denominator == 1 else exact
+        return moved
+
+    def scan(self, base: Point, factors: Sequence[float], names: Iterable[str] | None = None) -> None:
+        """Each parameter alone, at each multiple of its value."""
+        self.visit(
+            self.moved(base, {name: f}) for f in factors for name in (self.names if names is None else names)
+        )
+
+    def ascend(self, factors: Sequence[float]) -> None:
+        """Move from the best point, one or two parameters at a time, by ever smaller factors."""
+        singles = [{name: sign} for name in self.names for sign in (1, -1)]
+        pairs = [a | b for a, b in itertools.combinations(singles, 2) if a.keys() != b.keys()]
+        for factor in factors:
+            best = None
+            while self.scored and best is not (best := self.ranked()[0]):
+                moves = ({name: factor**k for name, k in d.items()} for d in (singles + pairs)[:_DIRECTIONS])
+                self.visit(self.moved(best, move) for move in moves)
+
+
+def range_text(points: Sequence[Point]) -> str:
+    """Where the points lie, as in "n from 1 to 64, t from 1/100 to 30"."""
+    ends = {name: (min(p[name] for p in points), max(p[name] for p in points)) for name in points[0]}
+    return ", ".join(
+        point_text({name: low}) if low == high else f"{name} from {value_text(low)} to {value_text(high)}"
+        for name, (low, high) in ends.items()
+    )

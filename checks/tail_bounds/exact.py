@@ -1,0 +1,164 @@
+"""Tail bounds whose probability can be computed: those on one scalar variable."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from mpmath import mp
+
+from asymptotica import numerics
+from asymptotica.checks.evidence import Evidence, at_text, sentence
+from asymptotica.checks.tail_bounds.bound import Bound, Demand, demand_at
+from asymptotica.checks.tail_bounds.climbing import Climb, range_text, starting_points
+from asymptotica.checks.trial import Trial
+from asymptotica.language import Point, Undefined
+from asymptotica.language.tree import Expr, apply, averages, number, substitute, walk
+
+_SEARCH_DIGITS = 9
+_CONFIRMING_DIGITS = 30
+_DEEPEST = 2000  # probabilities are followed down to 10 to the minus this
+_EVALUATION = 4e-3  # predicted seconds
+_SEARCH_SHARE = 0.1  # of the allowance
+_VACUOUS = -1e6
+_TAME = 1e12
+_FACTORS = [2.0 ** (sign * j) for j in (1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17) for sign in (1, -1)]
+_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class _Finding:
+    demand: Demand
+    value: Any
+    error: Any
+
+    @property
+    def is_tie(self) -> bool:
+        return bool(abs(self.value - self.demand.level) <= self.error)
+
+    @property
+    def is_violation(self) -> bool:
+        return not self.is_tie and self.demand.excess(self.value) > 0
+
+
+def judge_exactly(trial: Trial, bound: Bound, limit: float) -> Evidence | None:
+    """None if the probability cannot be computed. `limit` is the most that the trial may have spent after."""
+    search = _Search(trial, bound)
+    limit = min(limit, trial.spent + _SEARCH_SHARE * trial.allowance) if trial.region.open else mp.inf
+    climb = Climb(trial, trial.region.open, search.score, lambda: search.is_over or trial.spent > limit)
+    starts = starting_points(trial, 8)
+    with mp.workdps(2 * _CONFIRMING_DIGITS):
+        climb.visit(starts)
+        search.probing = False
+        if search.incomputable or not search.findings:
+            return search.verdict
+        sizes = [name for name in climb.names if trial.claim.parameters[name] == "integer"]
+        best = climb.ranked()[0]
+        climb.scan(best, _FACTORS)
+        for factor in (1 / 1000, 100, 10_000) if sizes else ():
+            base = climb.moved(best, dict.fromkeys(sizes, factor))
+            climb.scan(base, _FACTORS, [name for name in climb.names if name not in sizes])
+        climb.ascend([4, 2, 1.4, 1.15, 1.04, 1.01])
+        return search.verdict or search.survival()
+
+
+class _Search:
+    def __init__(self, trial: Trial, bound: Bound) -> None:
+        self.trial, self.bound = trial, bound
+        self.findings: list[_Finding] = []
+        self.undefined: list[Point] = []
+        self.verdict: Evidence | None = None
+        self.probing = True  # at the starting points, where one failure hands the claim to the sampler
+        self.incomputable = trial.model is not None
+
+    @property
+    def is_over(self) -> bool:
+        return self.incomputable or self.verdict is not None
+
+    def score(self, point: Point) -> float | None:
+        try:
+            demand = demand_at(self.bound, self.trial.region.deferred, point)
+            found = self._computed(demand, _SEARCH_DIGITS)
+            if found is not None and (found.is_violation or (found.is_tie and self.bound.strict)):
+                found = self._confirmed(found)
+        except Undefined:
+            self.undefined += [point] * self.probing
+            return None
+        if found is None:
+            self.incomputable = self.probing and (not self.findings or not self.trial.region.open)
+            return None
+        self.findings.append(found)
+        return _VACUOUS if demand.is_vacuous else 0.0 if found.is_tie else found.demand.tightness(found.value)
+
+    def _computed(self, demand: Demand, digits: int) -> _Finding | None:
+        probability: Any = apply("P", demand.event, *self.bound.given)
+        inner: dict[Expr, Expr] = {}
+        for node in averages(*probability.args):
+            self.trial.spend(10 * _EVALUATION)
+            mean = numerics.integrate(node, demand.point, 2 * digits)
+            if mean is None or not mp.isfinite(mean.value) or mean.error > 1e-15 * (1 + abs(mean.value)):
+                return None
+            inner[node] = number(_simplest(mean.value, 10 * mean.error))
+        self.trial.spend(_EVALUATION * digits / _SEARCH_DIGITS)
+        integral = numerics.integrate(substitute(probability, inner), demand.point, digits)
+        if integral is None:
+            return None
+        return _Finding(demand, integral.value, 10 * integral.error + 1e-9 * integral.value * bool(inner))
+
+    def _confirmed(self, found: _Finding) -> _Finding | None:
+        """Look again with enough digits that no cancellation in the formula can matter."""
+        point = found.demand.point
+        size = max(found.value, abs(found.demand.level))
+        depth = int(-mp.log10(size)) if size else _DEEPEST
+        if size and depth > _DEEPEST:
+            return None
+        again = self._computed(
+            self.bound.at(point, 3 * _CONFIRMING_DIGITS + max(depth, 0)), _CONFIRMING_DIGITS
+        )
+        if again is not None and again.is_violation:
+            self.verdict = again.demand.refutation(again.value)
+        elif again is not None and again.is_tie and self.bound.strict and self._is_tame(again):
+            self.verdict = again.demand.refutation(
+                again.value, remark=": they are equal, and the bound is strict"
+            )
+        return again
+
+    def _is_tame(self, found: _Finding) -> bool:
+        """Whether no part of the claim is small enough to tell two sides apart beyond their first 25 digits."""
+        roots = (found.demand.event, *self.bound.given, self.bound.formula)
+        parts = [node for node in walk(*roots, stop=lambda n: not n.is_random) if not node.is_random]
+        if averages(*parts) or found.error > 1e-25 * found.value:
+            return False
+        values = numerics.precise_values(parts, found.demand.point)
+        sizes = [abs(x) for node, x in values.items() if not node.shape and not isinstance(x, tuple)]
+        steep = any(
+            getattr(node, "op", "") in ("Phi", "exp") and abs(values[node.children[0]]) > 7 for node in values
+        )
+        return not steep and all(not x or 1 / _TAME < x < _TAME for x in sizes)
+
+    def survival(self) -> Evidence:
+        findings = [found for found in self.findings if not found.demand.is_vacuous]
+        points = [found.demand.point for found in self.findings]
+        notes = [f"Computed at {len(points):,} points, with {range_text(points)}."] if len(points) > 1 else []
+        if not findings:
+            summary = "The bound holds wherever it was tried, but only because every probability meets it."
+            return Evidence("supported", summary, 0.0, notes=notes, undefined=self.undefined)
+        findings.sort(key=lambda f: 0.0 if f.is_tie else -f.demand.tightness(f.value))
+        tightest = findings[0]
+        demand = tightest.demand
+        rows = [found.demand.row(found.value) for found in findings[:_SHOWN]]
+        if self.bound.strict and all(found.is_tie for found in findings):
+            summary = sentence("the two sides of a strict bound cannot be told apart", demand.point)
+            return Evidence("inconclusive", summary, deviations=rows, notes=notes)
+        summary = (
+            f"The probability was computed, not sampled. The bound is {demand.looseness(tightest.value)} where "
+            f"it is tightest{at_text(demand.point)}: {demand.comparison(demand.level if tightest.is_tie else tightest.value)}."
+        )
+        resolution = float(tightest.error / abs(demand.level)) if demand.level else 0.0
+        return Evidence("supported", summary, resolution, rows, notes=notes, undefined=self.undefined)
+
+
+def _simplest(value: Any, error: Any) -> Fraction:
+    """A simple fraction if one lies within the error, so that a mean which falls on an atom stays there."""
+    exact = Fraction(mp.nstr(value, mp.dps))
+    simple = exact.limit_denominator(10**6)
+    return simple if abs(float(simple - exact)) <= error else exact

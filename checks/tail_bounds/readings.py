@@ -1,0 +1,101 @@
+"""Settle a bound at one point, on fresh draws or by splitting."""
+
+from dataclasses import dataclass
+
+from asymptotica.checks.tail_bounds.bound import Demand
+from asymptotica.checks.tail_bounds.counting import Count, Source
+from asymptotica.checks.trial import LOOK, TARGET_RESOLUTION, TOLERANCE, Trial
+from asymptotica.numerics import fast
+
+_FIRST_DRAWS = 24
+_FIRST_WORK = 0.02
+_LARGEST_BATCH = 2**21
+_SUSPICIOUS = 1e-4  # an interval that misses this seldom, and lies beyond the bound, withholds support
+_HINTING = 0.05
+_RESOLVING_HITS = 22  # no hit at all excludes a probability once so many were expected
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """An estimate of the demanded event's probability, in an interval that misses with probability `LOOK`."""
+
+    demand: Demand
+    estimate: float
+    low: float
+    high: float
+    stderr: float
+    method: str
+    leaning: bool = False
+
+    @property
+    def _excesses(self) -> list[float]:
+        return sorted(float(self.demand.excess(end)) for end in (self.low, self.high))
+
+    @property
+    def violated(self) -> bool:
+        return self._excesses[0] > 0
+
+    @property
+    def clear(self) -> bool:
+        return self._excesses[1] < 0 or self.demand.is_vacuous
+
+    @property
+    def resolution(self) -> float:
+        """The largest violation that could have gone unseen, relative to the bound."""
+        unseen = self._excesses[1] - min(float(self.demand.excess(self.estimate)), 0)
+        return unseen / (abs(float(self.demand.level)) or 1.0)
+
+    @property
+    def supports(self) -> bool:
+        close = self.resolution <= TOLERANCE and not self.demand.bound.strict and not self.leaning
+        return self.clear or (close and not self.violated)
+
+
+def _measured(demand: Demand, count: Count, draws: int) -> Measurement:
+    leaning = min(map(demand.excess, count.interval(_SUSPICIOUS))) > 0
+    return Measurement(
+        demand, count.estimate, *count.interval(LOOK), count.stderr, f"{draws:,} draws", leaning
+    )
+
+
+def within_reach(demand: Demand, source: Source, work: float) -> bool:
+    """Whether so much plain sampling could show that the bound holds."""
+    return bool(not demand.level or abs(demand.level) * work / source.cost > _RESOLVING_HITS)
+
+
+def by_sampling(trial: Trial, source: Source, demand: Demand, work: float, limit: float) -> Measurement:
+    """Double the draws until the bound is decided. Past `work`, go on to `limit` only if it seems to fail."""
+    start, count, draws = trial.spent, Count(), 0
+    size = max(_FIRST_DRAWS, int(min(_FIRST_WORK, work) / source.cost))
+    while True:
+        for first in range(0, size, _LARGEST_BATCH):
+            batch = source.draw(min(_LARGEST_BATCH, size - first))
+            count = batch.count(demand) + (Count() if source.inner else count)
+        draws = batch.size if source.inner else draws + size
+        found = _measured(demand, count, draws)
+        hinted = min(map(demand.excess, count.interval(_HINTING))) > 0
+        left = (limit if hinted else min(limit, start + work)) - trial.spent
+        fine = (
+            found.resolution <= TARGET_RESOLUTION and demand.level and not demand.bound.strict and not hinted
+        )
+        if found.violated or found.clear or fine or left < source.cost * max(draws / 4, 1):
+            return found
+        size = int(min(2 * draws if source.inner else draws, left / source.cost))
+
+
+def by_splitting(trial: Trial, demand: Demand, work: float, limit: float) -> Measurement | None:
+    """None where no fast path covers the event. Its interval is approximate, so a violation is run twice."""
+    if demand.bound.given or trial.dense or trial.model is not None:
+        return None
+    found: Measurement | None = None
+    while (work := min(work, limit - trial.spent)) > 0.05:
+        tail = fast.tail(demand.event, demand.point, trial.rng("splitting", trial.spent), work, LOOK)
+        if tail is None:
+            break
+        trial.spend(work)
+        earlier, leaning = found, tail.estimate > 0 and demand.excess(tail.estimate) > 0
+        found = Measurement(demand, *tail, (tail.high - tail.low) / 12 * (tail.low > 0), "splitting", leaning)
+        if not found.leaning or (found.violated and earlier is not None and earlier.violated):
+            return found
+        work *= 1 if found.violated else 3
+    return found and Measurement(demand, found.estimate, 0.0, 1.0, found.stderr, found.method, True)
