@@ -1,0 +1,98 @@
+"""Which claims can be followed along one path, and the parameters and objects to follow them for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+
+from asymptotica.checks.search.charts import has_chart
+from asymptotica.checks.search.comparisons import Comparison
+from asymptotica.checks.search.descent import descend, leaders
+from asymptotica.checks.search.landscape import Landscape
+from asymptotica.checks.search.precision import Values
+from asymptotica.checks.search.referee import placement
+from asymptotica.checks.search.space import Space
+from asymptotica.checks.trial import Trial
+from asymptotica.language import Claim, Point
+from asymptotica.language.statements import Expansion, Growth, Limit
+from asymptotica.language.tree import ONE, ZERO, Apply, Expr, averages, calls, frees, parameters, randoms
+
+_NOT_PATHWISE = frozenset({"spectrum", "lower", "upper"})
+_FIRST_SCALE = {
+    **dict.fromkeys(("Normal", "Uniform", "Exponential"), 0),
+    **dict.fromkeys(("SpikedWigner", "SpikedTensor"), 1),
+    **dict.fromkeys(("SparsePCA", "SpikedCovariance"), 2),
+}
+"""The position from which a law's arguments only shift and scale the same underlying draws."""
+
+_ROWS = 12
+_CANDIDATES = 240
+_FEASIBILITY_WORK = 0.1
+
+
+@dataclass(frozen=True)
+class Case:
+    """Values of the objects, and of all the parameters but the moving one."""
+
+    point: Point
+    land: Landscape
+    row: np.ndarray
+    known: Callable[[Point], Values]
+
+
+def _keeps_its_draws(law: Apply, moving: str) -> bool:
+    def steady(position: int, arg: Expr) -> bool:
+        if isinstance(arg, Apply) and arg.op in _FIRST_SCALE:
+            return _keeps_its_draws(arg, moving)
+        is_scale = position >= _FIRST_SCALE.get(law.op, len(law.args)) and position < 4
+        return is_scale or moving not in parameters(arg)
+
+    return all(steady(position, arg) for position, arg in enumerate(law.args))
+
+
+def is_pathwise(claim: Claim) -> bool:
+    """Whether nothing is averaged, and the same objects can serve every value of the moving parameter."""
+    roots = claim.expressions
+    if claim.approach is None or not isinstance(claim.statement, Expansion | Limit | Growth):
+        return False
+    laws = (*(node.set for node in frees(*roots)), *(node.law for node in randoms(*roots)))
+    steady = all(has_chart(law) and _keeps_its_draws(law, claim.approach.variable) for law in laws)
+    return steady and not averages(*roots) and not calls(_NOT_PATHWISE, *roots)
+
+
+def points_for(trial: Trial, has_objects: bool) -> list[Point]:
+    """Typical points first, then others that include the ends of the hypotheses."""
+    region = trial.region
+    small = region.sample(8, seed=trial.seed, largest=4) if has_objects else []
+    small.sort(key=lambda point: abs(region.largest_size(region.far(point) or point) - 2.6))
+    others = region.sample(40, seed=trial.seed + 1, largest=6 if has_objects else 12, extreme=True)
+    typical = region.sample(max(4, len(region.pinned)), seed=trial.seed + 2, largest=6)
+    suspects = [{name: v for name, v in point.items() if name != region.moving} for point in trial.suspects]
+    ordered = [*filter(region.far, suspects), *small[:2], *typical, *small[2:], *others]
+    return list({tuple(sorted(point.items())): point for point in ordered}.values())
+
+
+def cases_at(trial: Trial, point: Point) -> Iterator[Case]:
+    """Ordinary and unusual objects by turns, each meeting the hypotheses."""
+    near = trial.region.rung(point, 12) or trial.region.far(point)
+    assert near is not None
+    space = Space(trial, trial.claim.expressions, near, {})
+    events = [event for event in trial.region.deferred if trial.region.moving not in parameters(event)]
+    land = Landscape(trial, space, Comparison(ZERO, "le", ONE), events)
+    for row in _rows(land) if space.size else [np.empty(0)]:
+        yield Case(point, land, row, placement(land, row))
+
+
+def _rows(land: Landscape) -> list[np.ndarray]:
+    space, rng = land.space, land.rng
+    ordinary = space.ordinary(rng, _CANDIDATES)
+    unusual = space.starts(rng, _CANDIDATES)
+    unusual = np.round(unusual + 0.01 * land.nudged * space.peaks(unusual) * ordinary, 9)
+    groups = [land.projected(x) for x in (np.where(land.nudged, ordinary, np.round(ordinary, 1)), unusual)]
+    met = [x[land.read(x).feasible] for x in groups]
+    if not any(map(len, met)):
+        chosen, measures = leaders(land.read(groups[0]).scores(), _ROWS, rng)
+        x = descend(land, groups[0][chosen], measures, 12, _FEASIBILITY_WORK)
+        met = [x[land.read(x).feasible]]
+    return [row for pair in zip_longest(*met) for row in pair if row is not None][:_ROWS]

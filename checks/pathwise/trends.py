@@ -1,0 +1,128 @@
+"""Where a sequence is heading, from its last terms.
+
+The terms are accurate to about 15 digits and are taken where a variable t doubles: t is n on a short
+ladder and log n on a long one. Each test asks for a pattern that is steady, or steadying, so that a
+logarithm over a small power, or a crossover that has begun, gives no answer rather than a wrong one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from mpmath import log, mpf
+
+TERMS = 6  # the fewest that show a pattern
+_ROUNDING = 1e-12
+_CERTAIN = 3000  # how many times its own uncertainty an extrapolated limit must be
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: mpf
+    spread: mpf
+
+    def exceeds(self, bound: float | mpf) -> bool:
+        """Whether the size of the limit is beyond doubt more than `bound`."""
+        return bool(abs(self.value) - bound > _CERTAIN * self.spread)
+
+    @property
+    def ceiling(self) -> mpf:
+        """A generous bound on the size of the limit."""
+        return abs(self.value) + 10 * self.spread
+
+
+def steps(terms: Sequence[mpf]) -> list[mpf]:
+    """The differences, with those at the level of rounding set to 0."""
+    return [b - a if abs(b - a) > _ROUNDING * abs(b) else mpf(0) for a, b in pairwise(terms)]
+
+
+def _exponents(terms: Sequence[mpf]) -> list[mpf] | None:
+    """The local exponents e in step ∝ t^e, if the last steps all go one way."""
+    last = steps(terms[-TERMS:])
+    if len(last) < TERMS - 1 or any(a * b <= 0 for a, b in pairwise(last)):
+        return None
+    return [log(b / a, 2) for a, b in pairwise(last)]
+
+
+def _steadying(exponents: Sequence[mpf]) -> bool:
+    changes = [abs(b - a) for a, b in pairwise(exponents)]
+    return all(b < a or b < 1e-7 for a, b in pairwise(changes))
+
+
+def _keeps_sign(exponents: Sequence[mpf], log_t: float) -> bool:
+    """Whether the exponent stays clear of 0 even if it drifts like 1/log t, as a logarithm makes it."""
+    final = exponents[-1] + (exponents[-1] - exponents[-2]) * log_t
+    return bool(_steadying(exponents) and abs(exponents[-1]) > 1e-4 and final / exponents[-1] > 0.2)
+
+
+def contracts(terms: Sequence[mpf], log_t: float) -> bool:
+    """Whether the steps die at least like a power of t. `log_t` is log₂ t at the last term."""
+    last = [abs(step) for step in steps(terms[-5:])]
+    if len(last) < 3:
+        return False
+    if not any(last[-2:]) or all(b <= a / 8 for a, b in pairwise(last[-3:])):
+        return True
+    exponents = _exponents(terms)
+    if exponents is None or exponents[-1] >= 0:
+        return False
+    return _keeps_sign(exponents, log_t) or all(b <= a < 0 for a, b in pairwise(exponents))
+
+
+def slows(terms: Sequence[mpf], log_t: float) -> bool:
+    """Whether the last steps shrink fast enough to have a finite sum. It is weaker than `contracts`."""
+    last = [abs(step) for step in steps(terms[-4:])]
+    return len(last) == 3 and all(b <= a * (1 - 1.5 / log_t) for a, b in pairwise(last))
+
+
+def limit_of(terms: Sequence[mpf], log_t: float) -> Estimate | None:
+    """The limit of a sequence that contracts, by Aitken's Δ² process, repeated while it helps."""
+    if not contracts(terms, log_t):
+        return None
+    estimates = []
+    level = list(terms[-11:])
+    while len(level) >= 3:
+        spread = max(level[-3:]) - min(level[-3:])
+        estimates.append(Estimate(level[-1], spread + 1e-15 * abs(terms[-1])))
+        level = [
+            c - (c - b) ** 2 / (c - 2 * b + a) if abs(c - b) < abs(b - a) else c
+            for a, b, c in zip(level, level[1:], level[2:], strict=False)
+        ]
+    return min(estimates, key=lambda estimate: estimate.spread)
+
+
+def diverges(terms: Sequence[mpf], log_t: float) -> bool:
+    """Whether the sequence grows like log t, like a power of t, or like the exponential of such."""
+    exponents = _exponents(terms)
+    if exponents is None:
+        return False
+    if exponents[-1] > 0 and _keeps_sign(exponents, log_t):
+        return True
+    step = limit_of(steps(terms), log_t)
+    if step is not None and step.exceeds(0):
+        return True
+    last = terms[-TERMS:]
+    speeding = all(0 < a < b for a, b in pairwise(exponents)) and all(a * b > 0 for a, b in pairwise(last))
+    return speeding and diverges([log(abs(term)) for term in last], log_t)
+
+
+def vanishes(terms: Sequence[mpf], log_t: float) -> bool:
+    last = terms[-TERMS - 1 :]
+    if len(last) >= 3 and not any(last[-3:]):
+        return True
+    return all(last) and diverges([1 / term for term in last], log_t)
+
+
+def swells(peaks: Sequence[mpf]) -> bool:
+    """Whether the peaks of an oscillation keep growing, with no sign of slowing."""
+    last = peaks[::-2][3::-1]
+    if len(last) < 4 or not all(last):
+        return False
+    gains = [log(b / a) for a, b in pairwise(last)]
+    return all(gain > 0.4 for gain in gains) and all(b > 0.8 * a for a, b in pairwise(gains))
+
+
+def persists(peaks: Sequence[mpf]) -> bool:
+    """Whether the peaks of an oscillation keep one height."""
+    last = peaks[-TERMS:]
+    falling = all(b < a for a, b in pairwise(last))
+    return len(last) == TERMS and min(last) > 0.95 * max(last) and not falling

@@ -1,0 +1,137 @@
+"""Spread the search for one comparison over the points of the region, smallest first."""
+
+from collections.abc import Iterator
+
+from asymptotica import numerics
+from asymptotica.checks.search import examples
+from asymptotica.checks.search.comparisons import Comparison
+from asymptotica.checks.search.landscape import Landscape
+from asymptotica.checks.search.referee import Counterexample
+from asymptotica.checks.search.setting import Setting
+from asymptotica.checks.search.site import Site
+from asymptotica.checks.search.space import Space, count_entries
+from asymptotica.language import Point, Undefined
+from asymptotica.language.tree import frees, randoms
+
+Attempts = Iterator[Counterexample | None]
+
+_SURVEY, _DESCENT, _PROBES, _EXAMPLES = 0.2, 0.5, 0.15, 0.1  # shares of the work
+_DESCENTS = 6
+_ORDINARY_ROW = 2e-4  # a claim whose smallest rows cost more than this gets more work
+_ROOMY = 50_000  # the most entries at a point that the claim does not insist on
+_PLANNING = 6  # the cost of planning, in runs of the plan
+
+
+class Hunt:
+    def __init__(self, setting: Setting, link: Comparison, work: float) -> None:
+        self.setting, self.trial, self.link, self.work = setting, setting.trial, link, work
+        self.exprs = (*self.trial.claim.statement.expressions, *setting.hypotheses)
+        self.sites: list[Site] = []
+        self.undefined: list[tuple[Point, str]] = []
+        self.skipped: list[Point] = []
+
+    def run(self) -> Counterexample | None:
+        stages = (self._survey, self._descents, self._probes, self._examples)
+        found = next((found for stage in stages for found in stage() if found), None)
+        return found and self._smallest(found)
+
+    def _site(self, point: Point, work: float) -> Site | None:
+        try:
+            space = Space(self.trial, self.exprs, point, self.setting.loose, work)
+            land = Landscape(self.trial, space, self.link, self.setting.hypotheses)
+        except Undefined as error:
+            self.undefined.append((point, str(error)))
+            return None
+        self.trial.spend(min(_PLANNING * land.call_cost, 0.1))
+        return Site(land)
+
+    def _survey(self) -> Attempts:
+        setting = self.setting
+        objects = (*frees(*self.exprs), *randoms(*self.exprs))
+        points = setting.points(bool(objects))
+        heavy: list[Point] = []
+        for point in points:
+            share = _SURVEY * self.work / len(points)
+            optional = bool(setting.region.open) and any(site.met for site in self.sites)
+            beyond = any(all(point[name] >= other[name] for name in setting.integers) for other in heavy)
+            too_large = optional and (beyond or count_entries(objects, point) > _ROOMY)
+            if too_large or self.trial.remaining < self.trial.allowance * (0.5 if optional else 0.05):
+                self.skipped.append(point)
+                continue
+            try:
+                site = self._site(point, 4 * share)
+            except numerics.TooLarge:
+                if not self.sites and not setting.region.open:
+                    raise
+                self.skipped.append(point)
+                continue
+            if site is None:
+                continue
+            least = site.land.call_cost + site.land.row_cost * (20 if site.space.size else 2)
+            if len(self.sites) < 3 and site.land.row_cost > _ORDINARY_ROW:
+                self.work = max(self.work, min(4000 * site.land.row_cost, self.trial.remaining / 2))
+            if least > 4 * share + self.work / 100 and setting.integers:
+                heavy.append(point)
+                if optional and least > self.work / 10:
+                    self.skipped.append(point)
+                    continue
+            self.sites.append(site)
+            yield site.survey(share * (3 if len(self.sites) < 8 else 1))
+
+    def _descents(self) -> Attempts:
+        """At the smallest points and at the most promising ones, then afresh where the bound is tightest."""
+        sites = [site for site in self.sites if site.defined and site.space.movable.any()]
+        if self.link.is_identity:
+            sites = [site for site in sites if not site.met]
+        sites = [site for site in sites if site.promise < float("inf") or not site.met] or sites[:1]
+        handy = [site for site in sites if site.land.row_cost < self.work / 10_000] or sites
+        by_size = list({site.space.size: site for site in reversed(handy)}.values())[::-1]
+        by_promise = sorted(handy, key=lambda site: site.promise)
+        chosen = list(dict.fromkeys((*by_size[:4], *by_promise)))[:_DESCENTS]
+        share = _DESCENT * self.work / (min(len(chosen), _DESCENTS) + 2)
+        for site in chosen:
+            yield site.descend(min(share, self.trial.remaining / 2))
+        ranked = sorted(((s.closest.slack, i) for i, s in enumerate(chosen) if s.closest), reverse=False)
+        inexact = [i for slack, i in ranked if slack[1] > 1e-6 or chosen[i].space.size > 3]
+        for position in (2 * inexact)[:2] if not self.link.is_identity else ():
+            yield chosen[position].survey(share / 5)
+            yield chosen[position].descend(min(share, self.trial.remaining / 2))
+
+    def _probes(self) -> Attempts:
+        limit = self.trial.spent + self.work * (3 * _PROBES if self.link.is_identity else _PROBES)
+        for site in self.sites:
+            needed = not self.setting.region.open or not any(other.met for other in self.sites)
+            first = self.link.is_identity and not any(other.checked for other in self.sites)
+            available = self.trial.remaining / 3 if needed or first else limit - self.trial.spent
+            if site.referee.cost < available:
+                yield site.probe(2 if self.link.is_identity else 5)
+
+    def _examples(self) -> Attempts:
+        small = (site for site in self.sites if 0 < site.space.size <= examples.MAX_COORDINATES)
+        sites = [site for site in small if site.met and not site.space.pool][:8]
+        count = (
+            int(_EXAMPLES * self.work / (examples.EXAMPLE_COST + 2 * sites[-1].land.row_cost)) if sites else 0
+        )
+        if count >= 10 and not self.link.is_identity:
+            failure = examples.simplest_failure([site.land for site in sites], count, self.trial.seed)
+            yield sites[failure[0]].confirm(failure[1]) if failure else None
+
+    def _smallest(self, found: Counterexample) -> Counterexample:
+        """Lower each integer in turn: through the first few values, then by bisection."""
+        limit = self.trial.spent + self.work
+        for name in self.setting.integers:
+            low = 0
+            while (high := int(found.land.space.point[name])) > low + 1 and self.trial.spent < limit:
+                value = low + 1 if low < 3 else (low + high) // 2
+                smaller = self._attempt({**found.land.space.point, name: value})
+                found, low = (smaller, low) if smaller else (found, value)
+        return found
+
+    def _attempt(self, point: Point) -> Counterexample | None:
+        site = self._site(point, self.work / 50) if self.setting.region.admits(point) else None
+        if site is None:
+            return None
+        found = site.survey(self.work / 200)
+        if not found and site.space.movable.any() and site.promise < float("inf"):
+            found = site.descend(self.work / 20)
+        return found or (site.probe(2) if site.referee.cost < self.work / 50 else None)

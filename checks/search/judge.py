@@ -1,0 +1,50 @@
+"""Judge a relation with no averages in it, by looking for a point of its region and support where it fails."""
+
+from dataclasses import replace
+
+from asymptotica.checks.decimals import with_tolerance
+from asymptotica.checks.evidence import Evidence
+from asymptotica.checks.search.comparisons import Comparison
+from asymptotica.checks.search.findings import refutation, survival
+from asymptotica.checks.search.hunt import Hunt
+from asymptotica.checks.search.setting import Setting, with_picks
+from asymptotica.checks.trial import Trial
+from asymptotica.language.printing import statement_text
+from asymptotica.language.statements import Relation
+from asymptotica.language.tree import ZERO
+
+_USUAL_SHARE = 0.07  # of the allowance; a claim that is costly to evaluate takes more
+
+
+def judge_relation(trial: Trial) -> Evidence:
+    inner = replace(trial.about(with_picks(trial.claim)), on_work=None)
+    try:
+        evidence = _search(inner)
+    finally:
+        trial.spend(inner.spent)
+    if evidence.outcome == "refuted":
+        evidence.correction = with_tolerance(trial, judge_relation)
+    return evidence
+
+
+def _search(trial: Trial) -> Evidence:
+    statement, syntax = trial.claim.statement, trial.claim.syntax
+    assert isinstance(statement, Relation)
+    setting = Setting(trial)
+    chained = len(statement.links) > 1
+    found = []
+    for i, (left, op, right) in enumerate(statement.links):
+        written = replace(syntax, sides=syntax.sides[i : i + 2], relations=syntax.relations[i : i + 1])
+        name = statement_text(written) if chained else None
+        link = Comparison(left, op, right, statement.tolerance or ZERO)
+        hunt = Hunt(setting, link, _USUAL_SHARE * trial.allowance / len(statement.links) ** 0.5)
+        if counterexample := hunt.run():
+            return refutation(counterexample, name)
+        found.append(survival(hunt, name))
+    leading = max(found, key=lambda e: (e.outcome == "inconclusive", e.resolution or 0))
+    others = [evidence for evidence in found if evidence is not leading]
+    return replace(
+        leading,
+        deviations=[row for evidence in found for row in evidence.deviations],
+        notes=[*leading.notes, *(evidence.summary for evidence in others)],
+    )

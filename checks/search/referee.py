@@ -1,0 +1,178 @@
+"""Decide in mpmath whether a row that the floats put forward is a counterexample."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from mpmath import mp
+
+from asymptotica import numerics
+from asymptotica.checks.search.comparisons import Comparison
+from asymptotica.checks.search.equations import pivots, polish
+from asymptotica.checks.search.landscape import Landscape
+from asymptotica.checks.search.precision import FIRST_DIGITS, Measurement, Values, cost_of, measure, size_of
+from asymptotica.checks.search.space import precise_row
+from asymptotica.language import Point, Undefined
+from asymptotica.language.tree import Expr, calls, difference, is_call
+from asymptotica.numerics.rules.precise_scalars import real
+
+Status = Literal["holds", "fails", "outside", "undefined", "unclear"]
+
+_CONFIRMING_DIGITS = 200
+_MOST_DIGITS = 600
+_NUDGES = (1e-9, 1e-9, 1e-30)
+_TIE_NUDGES = (1e-3, 1e-3)  # a small nudge could not tell a flat contact from an equality
+_FLOAT_NUDGE = 1e-6
+_FLOAT_MARGIN = 1e3  # times the noise, for a violation that mpmath cannot check
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    land: Landscape
+    values: Values  # of both sides, the objects and the loose parameters
+    tie: bool  # it is an equality case of a strict inequality
+    digits: tuple[int, int] | None  # the precisions that confirmed it, unless only floats could
+
+
+class Referee:
+    def __init__(self, land: Landscape) -> None:
+        self.land, self.trial, self.space = land, land.trial, land.space
+        roots = (*self.trial.claim.statement.expressions, *land.link.sides)
+        self._shown = list(dict.fromkeys((*roots, *self.space.objects)))
+        self._exprs = [*self._shown, *compared(land.comparisons)]
+        self.cost = 2 * cost_of(self._exprs, self.space.point) + 3e-5 * self.space.size
+        self.reason = ""  # why the latest undefined row is so
+
+    def status(self, row: np.ndarray) -> Status:
+        """A first look, at the lowest precisions that will do."""
+        return self._ruling(row)[0]
+
+    def counterexample(self, row: np.ndarray) -> Counterexample | None:
+        """The row, if it fails at two precisions and, under a law, so does a random row close by.
+
+        That row lies in no given null set, so the claim fails with positive probability.
+        """
+        discount = min(1.0, 0.03 + 2 * np.sqrt(np.count_nonzero(row) / len(row))) if len(row) > 400 else 1.0
+        try:
+            if 2 * discount * self.cost > self.trial.remaining / 2:
+                return self._in_floats(row)
+            status, found = self._ruling(row, check=_CONFIRMING_DIGITS, discount=discount)
+        except NotImplementedError:
+            return self._in_floats(row)
+        if status != "fails" or found is None or found.lossy:
+            return None
+        tie = _sign(self.land.link, found) == 0
+        if self.space.pool and not tie and not self.land.read_carefully(row[None]).violated[0]:
+            return None
+        if self.land.nudged.any() and not self._persists(row, tie):
+            return None
+        return Counterexample(self.land, found.high, tie, (found.digits, found.digits + found.extra))
+
+    def _persists(self, row: np.ndarray, tie: bool) -> bool:
+        if not tie and self.cost > self.trial.allowance / 40 and self._in_floats(row):
+            return True
+        for nudge in _TIE_NUDGES if tie else _NUDGES:
+            if 2 * self.cost > self.trial.remaining:
+                break
+            status, found = self._ruling(row, nudge, _CONFIRMING_DIGITS)
+            if status == "fails" and found is not None and not found.lossy:
+                return True
+        return False
+
+    def _in_floats(self, row: np.ndarray) -> Counterexample | None:
+        """A violation far beyond rounding. Floats cannot be trusted with the rank that `pinv` needs."""
+        if calls("pinv", *self._exprs):
+            return None
+        nudges = _directions(self.land, row, 4) * np.array(
+            [[0], [_FLOAT_NUDGE], [_FLOAT_NUDGE], [_FLOAT_NUDGE]]
+        )
+        reading = self.land.read_carefully(row + nudges)
+        clear = reading.feasible & (reading.gap < -_FLOAT_MARGIN * reading.noise)
+        if not clear[0] or not clear[1:].any():
+            return None
+        known = self.space.known(row[None])
+        values = dict(zip(self._shown, numerics.evaluate(self._shown, self.space.point, known), strict=True))
+        return Counterexample(self.land, {node: v[0] for node, v in (known | values).items()}, False, None)
+
+    def _ruling(
+        self, row: np.ndarray, nudge: float = 0.0, check: int = 0, discount: float = 1.0
+    ) -> tuple[Status, Measurement | None]:
+        land, point = self.land, self.space.point
+        known = partial(placement(land, row, nudge), point)
+        digits = FIRST_DIGITS + (int(-2 * np.log10(nudge)) if nudge else 0)
+        options: dict[str, Any] = {
+            "digits": digits,
+            "check": check,
+            "most": _MOST_DIGITS,
+            "discount": discount,
+        }
+        try:
+            found = measure(self.trial, self._exprs, point, known, **options)
+            if not all_hold(land.hypotheses, found):
+                return "outside", None
+            holds = _holds(land.link, found)
+        except (Undefined, ZeroDivisionError) as error:
+            self.reason = str(error)
+            return "undefined", None
+        return ("unclear" if holds is None else "holds" if holds else "fails"), found
+
+
+def _directions(land: Landscape, row: np.ndarray, count: int) -> np.ndarray:
+    return land.space.peaks(row) * land.nudged * land.rng.standard_normal((count, len(row)))
+
+
+def placement(land: Landscape, row: np.ndarray, nudge: float = 0.0) -> Callable[[Point], Values]:
+    """A function that gives a row's objects at the working precision, on the hypotheses' equations."""
+    space = land.space
+    shift = (nudge * _directions(land, row, 1)[0]).tolist()
+    solving = land.equations and land.adjustable.any()
+    unknowns = pivots(land.residuals, row, space.peaks(row) * land.adjustable) if solving else []
+    sides = [difference(equation.left, equation.right) for equation in land.equations]
+
+    def known(point: Point) -> Values:
+        def residuals(x: list[Any]) -> list[Any]:
+            values = numerics.precise_values(sides, point, space.precise_known(x, point), mp.dps)
+            return [real(values[side]) for side in sides]
+
+        x = [value + change for value, change in zip(precise_row(row), shift, strict=True)]
+        return space.precise_known(polish(residuals, x, unknowns) if unknowns else x, point)
+
+    return known
+
+
+def compared(comparisons: Sequence[Comparison]) -> list[Expr]:
+    """What must be measured to decide them."""
+    return [expr for c in comparisons for expr in (difference(c.left, c.right), *c.sides)]
+
+
+def _gap(comparison: Comparison, values: Values) -> Any:
+    batch = {side: np.asarray(values[side], dtype=object)[None] for side in comparison.sides}
+    small, large = comparison.ends(batch)
+    return real(large[0]) - real(small[0])
+
+
+def _sign(comparison: Comparison, found: Measurement) -> int | None:
+    """The sign of the gap: 0 if it shrinks with the precision as rounding does, None if that is unclear."""
+    with mp.workdps(found.digits + found.extra):
+        low, high = _gap(comparison, found.low), _gap(comparison, found.high)
+        scale = max(size_of(found.high[side]) for side in comparison.sides)
+        if high and abs(low - high) <= 1e-6 * abs(high):
+            return 1 if high > 0 else -1
+        rounding = max(abs(low), scale / mp.mpf(10) ** found.digits)
+        return 0 if abs(high) <= rounding / mp.mpf(10) ** (found.extra // 3) else None
+
+
+def _holds(comparison: Comparison, found: Measurement) -> bool | None:
+    sign = _sign(comparison, found)
+    return None if sign is None else sign > 0 or (sign == 0 and not comparison.strict)
+
+
+def all_hold(events: Sequence[Expr], found: Measurement) -> bool:
+    def holds(event: Expr) -> bool:
+        if is_call(event, "and", "or"):
+            return (all if is_call(event, "and") else any)(map(holds, event.children))
+        return bool(_holds(Comparison.of(event), found))
+
+    return all(map(holds, events))
