@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,16 +10,24 @@ import sympy
 
 from asymptotica.language import Claim, to_text
 from asymptotica.language.arithmetic import is_arithmetic, value_at
-from asymptotica.language.domains import requirements, whole_numbers
-from asymptotica.language.tree import Apply, Expr, is_call, parameters
-from asymptotica.theory.ledger import Entry, Unknown
+from asymptotica.language.domains import requirements
+from asymptotica.language.printing import ATOM
+from asymptotica.language.tree import Apply, Expr, is_call, parameters, substitute, walk
+from asymptotica.theory.algebra.facts import Facts
+from asymptotica.theory.algebra.identities import is_zero
+from asymptotica.theory.ledger import Entry, Formula, Nowhere, Unknown
+from asymptotica.theory.printing.trees import TreeWriter
 from asymptotica.theory.registry import Hook
+from asymptotica.theory.series.behaviour import proves_eventually
 
 if TYPE_CHECKING:
     from asymptotica.theory.algebra.arrays import Array
-    from asymptotica.theory.algebra.facts import Facts
 
-_DOMAINS = {"integer": {"integer": True, "positive": True}, "positive": {"positive": True}, "real": {"real": True}}
+_DOMAINS = {
+    "integer": {"integer": True, "positive": True},
+    "positive": {"positive": True},
+    "real": {"real": True},
+}
 
 
 class Context:
@@ -33,7 +42,8 @@ class Context:
         self.ledger: list[Entry] = []
         self.atoms: dict[sympy.Symbol, Expr] = {}  # symbols that stand for scalar trees with no closed form
         self.reasons: list[str] = []  # why engines gave up
-        self._guards: tuple[sympy.Basic, ...] = ()
+        self.reduced: dict[Any, Any] = {}  # words in matrices, with their normal forms
+        self.guards: tuple[sympy.Basic, ...] = ()
         self._memo: dict[Any, tuple[Any, list[Entry]]] = {}
         self.symbols = {name: self._symbol(name) for name in claim.parameters}
         approach = claim.approach
@@ -45,7 +55,11 @@ class Context:
         if len(pinned) == 1:
             return self.scalar(pinned[0])
         domain = self.claim.parameters[name]
-        if self.claim.approach and self.claim.approach.variable == name and self.claim.approach.target == "oo":
+        if (
+            self.claim.approach
+            and self.claim.approach.variable == name
+            and self.claim.approach.target == "oo"
+        ):
             domain = "positive" if domain == "real" else domain
         if any(value_at(value, {}) <= 0 for value in pinned):
             return sympy.Symbol(name, integer=True) if domain == "integer" else sympy.Symbol(name, real=True)
@@ -84,12 +98,18 @@ class Context:
 
     def atom(self, node: Expr, **assumptions: bool) -> sympy.Symbol:
         """The symbol that stands for a scalar tree."""
-        symbol = sympy.Symbol(to_text(node), **assumptions)
+        leaves = (part for part in walk(node) if isinstance(part, Formula))
+        node = substitute(node, {f: f.value.tree if f.shape else self.tree(sympy.S(f.value)) for f in leaves})
+        symbol = sympy.Symbol(to_text(node, ATOM), **assumptions)
         self.atoms.setdefault(symbol, node)
         return symbol
 
     def atoms_in(self, value: sympy.Basic) -> list[sympy.Symbol]:
         return sorted(value.free_symbols & self.atoms.keys(), key=str)
+
+    def tree(self, value: sympy.Basic) -> Expr:
+        """A formula or a condition as a language tree, with its atoms written out."""
+        return TreeWriter(self.atoms)(value)
 
     def moves(self, node: Expr) -> bool:
         """Whether a tree changes with the moving parameter. The noise of a model depends on its sizes only."""
@@ -104,48 +124,38 @@ class Context:
     # What may be assumed
 
     @cached_property
-    def _hypotheses(self) -> tuple[tuple[sympy.Basic, ...], tuple[sympy.Expr, ...]]:
-        expressions = self.claim.expressions
-        events = [e for e in (*self.claim.hypotheses, *requirements(*expressions)) if is_arithmetic(e)]
-        guards, self._guards = self._guards, ()
-        with self.scratch():
-            stated = tuple(map(self.event, events))
-            whole = tuple(self.scalar(size) for size in whole_numbers(*expressions) if is_arithmetic(size))
-        self._guards = guards
-        return stated, whole
+    def hypotheses(self) -> tuple[sympy.Basic, ...]:
+        """Those that are about the parameters alone, with what the laws and sizes demand."""
+        events = (*self.claim.hypotheses, *requirements(*self.claim.expressions))
+        reader = Context(replace(self.claim, hypotheses=()))
+        reader.hypotheses = ()
+        return tuple(reader.event(event) for event in events if is_arithmetic(event))
 
     @property
-    def facts(self) -> "Facts":
+    def facts(self) -> Facts:
         """The hypotheses on the parameters, the domain found so far, and the case that is being read."""
-        from asymptotica.theory.algebra.facts import Facts
-
-        stated, whole = self._hypotheses
         domain = (entry.value for entry in self.ledger if entry.kind == "domain")
-        return Facts.of((*stated, *domain, *self._guards), whole)
+        return Facts(()).assuming(*self.hypotheses, *domain, *self.guards)
 
     def proves(self, condition: sympy.Basic | bool) -> bool:
         """Whether the hypotheses imply a condition; under `as`, for all values near enough to the limit.
 
         False means that no proof was found, not that the condition fails.
         """
-        from asymptotica.theory.series.eventually import proves_eventually
-
         return proves_eventually(self.facts, sympy.S(condition), self.moving, self.target)
 
     def is_zero(self, value: sympy.Expr) -> bool:
         """Whether a formula is proved to vanish on the whole region."""
-        from asymptotica.theory.algebra.identities import is_zero
-
         return is_zero(value, self.facts)
 
     @contextmanager
     def within(self, case: sympy.Basic) -> Iterator[None]:
         """Work in one case. What is required or defined meanwhile binds in that case only."""
-        self._guards = (*self._guards, case)
+        self.guards = (*self.guards, case)
         try:
             yield
         finally:
-            self._guards = self._guards[:-1]
+            self.guards = self.guards[:-1]
 
     # The ledger
 
@@ -169,6 +179,8 @@ class Context:
     def defined(self, condition: sympy.Basic | bool, reason: str = "") -> None:
         """Record that the claim itself has no value unless the condition holds, as inv(S) unless p <= n."""
         guarded = self._guarded(condition)
+        if guarded == sympy.false:
+            raise Nowhere(reason or "a part of the claim has no value")
         if guarded != sympy.true:
             self.ledger.append(Entry("domain", reason, guarded))
 
@@ -177,7 +189,7 @@ class Context:
         self.ledger.append(Entry("rate", value=float(exponent)))
 
     def _guarded(self, condition: sympy.Basic | bool) -> sympy.Basic:
-        return sympy.Or(*map(sympy.Not, self._guards), condition)
+        return sympy.Or(*map(sympy.Not, self.guards), condition)
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
@@ -214,7 +226,7 @@ class Context:
 
     def remembered(self, key: Any, work: Callable[[], Any]) -> Any:
         """Do `work` once for each key. Its lines are written in the ledger each time."""
-        key = (key, self._guards)
+        key = (key, self.guards)
         if key in self._memo:
             result, entries = self._memo[key]
             self.ledger += entries

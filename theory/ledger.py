@@ -13,6 +13,10 @@ class Unknown(Exception):
     """Theory cannot say. The message gives the reason, for the user."""
 
 
+class Nowhere(Exception):
+    """The claim is undefined at every point of its region."""
+
+
 @dataclass(frozen=True)
 class Entry:
     """A line of the ledger.

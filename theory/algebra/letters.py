@@ -1,0 +1,147 @@
+"""The factors of a matrix product that algebra does not look inside, and the relations between neighbours."""
+
+import itertools
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any, Literal
+
+import sympy
+
+from asymptotica.language.sizes import columns, normal_shape, rows
+from asymptotica.language.tree import ONE, Expr, apply, number
+
+Kind = Literal["plain", "basis", "ones", "block", "inverse", "unitary", "normed", "root"]
+_MAX_SPELT_OUT = 12
+
+
+@dataclass(frozen=True, order=True)
+class Letter:
+    """A matrix or a vector, or its adjoint. `data` depends on the kind:
+
+    basis: (i, n) of eᵢ ∈ ℝⁿ.    ones: n.    normed: x'x.    root: the `Array` whose square root this is.
+    block: (first, last, n), for those columns of the identity.    inverse: the `Array` that is inverted.
+    """
+
+    name: str
+    adjoint: bool = False
+    node: Expr = field(default=ONE, compare=False)
+    kind: Kind = field(default="plain", compare=False)
+    data: Any = field(default=None, compare=False)
+    hermitian: bool = field(default=False, compare=False)
+    real: bool = field(default=True, compare=False)
+
+    @property
+    def rows(self) -> Expr:
+        return (columns if self.adjoint else rows)(self.node)
+
+    @property
+    def columns(self) -> Expr:
+        return (rows if self.adjoint else columns)(self.node)
+
+    @property
+    def H(self) -> "Letter":
+        return self if self.hermitian else replace(self, adjoint=not self.adjoint)
+
+    @property
+    def tree(self) -> Expr:
+        return apply("transpose", self.node, shape=self.node.shape[::-1]) if self.adjoint else self.node
+
+
+Word = tuple[Letter, ...]
+Terms = dict[Word, sympy.Expr]
+
+
+def adjoint(word: Word) -> Word:
+    return tuple(letter.H for letter in reversed(word))
+
+
+def basis(i: sympy.Expr, n: sympy.Expr, position: Expr, size: Expr) -> Letter:
+    """eᵢ ∈ ℝⁿ. `position` and `size` are i and n as trees."""
+    return Letter(
+        f"e({i}, {n})", node=apply("e", position, size, shape=(size, ONE)), kind="basis", data=(i, n)
+    )
+
+
+def _numbered(i: sympy.Integer | int, n: sympy.Expr, size: Expr) -> Letter:
+    return basis(sympy.Integer(i), n, number(int(i)), size)
+
+
+def _complement(last: sympy.Integer, n: sympy.Expr, size: Expr) -> Terms:
+    """I − e₁e₁' − ... up to the index before `last`."""
+    earlier = (_numbered(i, n, size) for i in range(1, last))
+    return {(): sympy.S.One, **{(e, e.H): sympy.S.NegativeOne for e in earlier}}
+
+
+def adjacent(a: Letter, b: Letter) -> Terms | None:
+    """What the product ab reduces to, if it does."""
+    one, inward, is_square = sympy.S.One, a.adjoint and not b.adjoint, a == b.H
+    match a.kind, b.kind:
+        case "basis", "basis" if inward:
+            return {(): sympy.Piecewise((one, sympy.Eq(a.data[0], b.data[0])), (0, True))}
+        case "basis", "basis" if (
+            is_square and a.data[0] == a.data[1] and a.data[0] in range(1, _MAX_SPELT_OUT + 1)
+        ):
+            return _complement(*a.data, a.rows)
+        case ("basis", "ones") | ("ones", "basis") if inward:
+            return {(): one}
+        case ("ones", "ones") | ("normed", "normed") if inward and is_square:
+            return {(): a.data}
+        case "unitary", "unitary" if is_square:
+            return {(): one}
+        case "root", "root" if a == b and not a.adjoint:
+            return dict(a.data.terms)
+        case "block", "block" if is_square:
+            first, last, n = a.data
+            if inward:
+                return {(): one}
+            return (
+                _complement(first, n, a.rows) if last == n and first in range(1, _MAX_SPELT_OUT + 1) else None
+            )
+        case "block", "basis" if not b.adjoint:
+            return _selected(a, b)
+        case "basis", "block" if a.adjoint and (terms := _selected(b.H, a.H)) is not None:
+            return {adjoint(word): c for word, c in terms.items()}
+    return None
+
+
+def _selected(block: Letter, e: Letter) -> Terms | None:
+    (first, last, n), i = block.data, e.data[0]
+    if not (first.is_Integer and i.is_Integer):
+        return None
+    if not block.adjoint:
+        return {(_numbered(first + i - 1, n, block.rows),): sympy.S.One}
+    if i < first:
+        return {}
+    return {(_numbered(i - first + 1, last - first + 1, block.rows),): sympy.S.One} if last == n else None
+
+
+def word_tree(word: Word) -> Expr:
+    """A product as one would write it: powers gathered, and eᵢ'Meⱼ as M[i, j]."""
+    left = word[0] if word[0].kind in ("basis", "block") and word[0].adjoint else None
+    right = word[-1] if word[-1].kind in ("basis", "block") and not word[-1].adjoint else None
+    inner = word[bool(left) : len(word) - bool(right)]
+    shape = normal_shape((word[0].rows, word[-1].columns))
+    if not inner or not (left or right):
+        return _product(word)
+    array = _product(inner)
+    if not array.shape:
+        return _product(word)
+    ends = ((left, rows(array)), (right, columns(array)))
+    return apply("index", array, *(_selector(letter, size) for letter, size in ends), shape=shape)
+
+
+def _selector(letter: Letter | None, size: Expr) -> Expr:
+    if letter is None:
+        return ONE if size == ONE else apply("range", ONE, size)
+    return letter.node.children[0 if letter.kind == "basis" else 2]
+
+
+def _product(word: Word) -> Expr:
+    runs = ((letter.tree, len(list(run))) for letter, run in itertools.groupby(word))
+    return reduce(matmul, (a if k == 1 else apply("matpow", a, number(k), shape=a.shape) for a, k in runs))
+
+
+def matmul(a: Expr, b: Expr) -> Expr:
+    if not (a.shape and b.shape):
+        return apply("mul", a, b, shape=a.shape or b.shape)
+    return apply("matmul", a, b, shape=normal_shape((rows(a), columns(b))))

@@ -1,0 +1,186 @@
+"""Limits, expansions and growth rates."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from fractions import Fraction
+from functools import partial
+
+import sympy
+
+from asymptotica.language import to_text
+from asymptotica.language.statements import Expansion, Growth, Limit
+from asymptotica.language.tree import Apply, Expr, Number, difference, is_call
+from asymptotica.theory import registry
+from asymptotica.theory.algebra.facts import Facts, Split, compared
+from asymptotica.theory.algebra.identities import vanishes
+from asymptotica.theory.comparison.verdicts import Comparison, Failure, conclude
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Opinion, Unknown
+from asymptotica.theory.printing import text
+from asymptotica.theory.series.behaviour import Behaviour, behaviour, eventual
+from asymptotica.theory.series.estimates import Estimator
+from asymptotica.theory.series.expander import widening
+from asymptotica.theory.witnesses import Witnesses
+
+_FURTHER_ORDERS = (0, 1, 2, 4)
+_TOO_SHORT = "the known terms of the expansion do not reach far enough"
+
+
+def estimators(ctx: Context, order: int) -> Generator[Estimator, None, None]:
+    """Ever more demanding ways to estimate. The ledger is put back after each."""
+    for further in _FURTHER_ORDERS:
+        for whole in (False, True):
+            with ctx.scratch():
+                yield (estimator := Estimator(ctx, order + further, whole))
+            if not estimator.answers and not estimator.was_needed:
+                return
+
+
+def _attempts(
+    ctx: Context, witnesses: Witnesses, order: int, prepare: Callable[[Estimator], Comparison], proved: str
+) -> Iterator[Opinion]:
+    seen = []
+    for estimator in estimators(ctx, order):
+        compare = ctx.attempt(partial(prepare, estimator))
+        if compare is not None and estimator.answers not in seen:
+            seen.append(estimator.answers)
+            yield conclude(ctx, witnesses, compare, proved)
+
+
+def _behaviour(ctx: Context, value: sympy.Expr, facts: Facts) -> Behaviour:
+    return behaviour(value, ctx.moving, ctx.target, facts)
+
+
+def _gap(estimator: Estimator, left: Expr, right: Expr) -> sympy.Expr:
+    """left − right, or for arrays its squared norm."""
+    if not (left.shape or right.shape):
+        return estimator.scalar(left) - estimator.scalar(right)
+    gap = estimator.array(difference(left, right))
+    return estimator.bounded((gap.H @ gap).trace())
+
+
+def order_of(ctx: Context, size: Expr) -> Fraction:
+    """k, for a size that is x^k or n^-k apart from a slower factor. It is 0 where that depends on the case."""
+    with ctx.scratch():
+        try:
+            value = ctx.scalar(size)
+            facts = ctx.facts.assuming(compared(ctx.moving, ">="))
+            lead = widening(lambda expand: expand(value).lead, ctx.moving, ctx.target, facts)
+        except (Unknown, Split):
+            lead = 0
+    return Fraction(lead if math.isfinite(lead) else 0)
+
+
+def judge_expansion(ctx: Context, witnesses: Witnesses, statement: Expansion) -> Iterator[Opinion]:
+    is_array = bool(statement.left.shape)
+
+    def compare(ratio: sympy.Expr, facts: Facts) -> Failure | None:
+        found = _behaviour(ctx, ratio, facts)
+        if found.kind == "diverges":
+            return Failure(sympy.true, "the error divided by the stated remainder is unbounded")
+        if not statement.little or (found.kind == "converges" and vanishes(found.value, facts)):
+            return None
+        if found.kind == "bounded":
+            raise Unknown(_TOO_SHORT)
+        limit = sympy.sqrt(found.value) if is_array else found.value
+        return Failure(
+            compared(found.value, "!="), "the error divided by the stated remainder tends to {}", (limit,)
+        )
+
+    def prepare(estimator: Estimator) -> Comparison:
+        size = estimator.scalar(statement.remainder)
+        if size == 0:
+            raise Unknown("the stated remainder is 0")
+        return partial(compare, _gap(estimator, statement.left, statement.right) / size ** (1 + is_array))
+
+    order = max(0, math.ceil(order_of(ctx, statement.remainder)))
+    proved = f"the series agree, and what is left is {'o' if statement.little else 'O'}({to_text(statement.remainder)})"
+    return _attempts(ctx, witnesses, order, prepare, proved)
+
+
+def judge_limit(ctx: Context, witnesses: Witnesses, statement: Limit) -> Iterator[Opinion]:
+    left, right = statement.left, statement.right
+    is_infinite = is_call(right, "oo") or (is_call(right, "neg") and is_call(right.children[0], "oo"))
+    is_fixed = not (ctx.moves(right) or right.shape or left.shape)
+
+    def to_infinity(value: sympy.Expr, facts: Facts) -> Failure | None:
+        found = _behaviour(ctx, value * sympy.sign(ctx.scalar(right)), facts)
+        if found.kind != "diverges":
+            return Failure(sympy.true, "the left side stays bounded")
+        if facts.decide(compared(found.value, ">")):
+            return None
+        return Failure(sympy.true, "the left side diverges in the other direction")
+
+    def to_value(gap: sympy.Expr, stated: sympy.Expr, tolerance: sympy.Expr, facts: Facts) -> Failure | None:
+        found = _behaviour(ctx, gap, facts)
+        if found.kind == "bounded":
+            raise Unknown(_TOO_SHORT)
+        if found.kind == "diverges":
+            return Failure(sympy.true, f"the {'left side' if is_fixed else 'difference'} diverges")
+        within = compared(found.value - tolerance, "<=") & compared(found.value + tolerance, ">=")
+        if vanishes(found.value, facts) if tolerance == 0 else facts.proves(within):
+            return None
+        fails = compared(found.value, "!=") if tolerance == 0 else ~within
+        if is_fixed:
+            return Failure(fails, "the limit is {}, not {}", (found.value + stated, stated))
+        return Failure(
+            fails, f"the {'squared distance' if left.shape else 'difference'} tends to {{}}", (found.value,)
+        )
+
+    def prepare(estimator: Estimator) -> Comparison:
+        if is_infinite:
+            return partial(to_infinity, estimator.scalar(left, may_diverge=True))
+        tolerance = sympy.S.Zero if statement.tolerance is None else ctx.closed(statement.tolerance)
+        if tolerance.has(ctx.moving) or (left.shape and tolerance != 0):
+            raise Unknown("only a fixed tolerance between scalars is derived")
+        if not is_fixed:
+            return partial(to_value, _gap(estimator, left, right), sympy.S.Zero, tolerance)
+        stated = ctx.scalar(right)
+        return partial(to_value, estimator.scalar(left, may_diverge=True) - stated, stated, tolerance)
+
+    return _attempts(ctx, witnesses, 0, prepare, "the derived limit is the stated one")
+
+
+def growth_of(estimator: Estimator, node: Expr) -> sympy.Expr:
+    """A formula that the node keeps within constant factors of."""
+    ctx = estimator.ctx
+    if (rate := ctx.ask(registry.growth, node)) is not None:
+        estimator.answers[node] = rate
+        ctx.step(f"{to_text(node)} = Theta({text(rate)})")
+        return sympy.S(rate)
+    if estimator.whole and isinstance(node, Apply) and not any(arg.shape for arg in node.args):
+        match node.op, *node.args:
+            case "neg" | "abs", a:
+                return growth_of(estimator, a)
+            case "sqrt", a:
+                return sympy.sqrt(abs(growth_of(estimator, a)))
+            case "pow", a, Number() as k:
+                return abs(growth_of(estimator, a)) ** ctx.scalar(k)
+            case "mul" | "div", a, b:
+                return growth_of(estimator, a) * growth_of(estimator, b) ** (1 if node.op == "mul" else -1)
+    return estimator.scalar(node)
+
+
+def judge_growth(ctx: Context, witnesses: Witnesses, statement: Growth) -> Iterator[Opinion]:
+    def compare(size: sympy.Expr, rate: sympy.Expr, facts: Facts) -> Failure | None:
+        found = _behaviour(ctx, eventual(size, ctx.moving, ctx.target, facts) / rate, facts)
+        if found.kind == "bounded":
+            raise Unknown(_TOO_SHORT)
+        if found.kind == "diverges":
+            return Failure(sympy.true, "the ratio to the stated rate is unbounded")
+        if facts.proves(compared(found.value, "!=")):
+            return None
+        fails = sympy.true if vanishes(found.value, facts) else compared(found.value, "==")
+        if ctx.atoms_in(fails):
+            raise Unknown("the leading coefficient may vanish")
+        return Failure(fails, "the ratio to the stated rate tends to 0")
+
+    def prepare(estimator: Estimator) -> Comparison:
+        if statement.left.shape:
+            raise Unknown("the growth of an array is not derived")
+        return partial(compare, growth_of(estimator, statement.left), ctx.closed(statement.rate))
+
+    order = max(0, math.ceil(order_of(ctx, statement.rate)))
+    return _attempts(
+        ctx, witnesses, order, prepare, "the ratio to the stated rate is bounded above and below"
+    )

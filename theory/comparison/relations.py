@@ -1,0 +1,122 @@
+"""Equations and inequalities."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import sympy
+
+from asymptotica.language import to_text
+from asymptotica.language.statements import Relation
+from asymptotica.language.tree import COMPARISONS, Expr, apply
+from asymptotica.theory.algebra.arrays import Array
+from asymptotica.theory.algebra.facts import Facts, compared, is_wild
+from asymptotica.theory.algebra.identities import normal, resolved, vanishes
+from asymptotica.theory.algebra.sums import closed
+from asymptotica.theory.comparison.verdicts import Comparison, Failure, conclude
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Opinion, Unknown
+from asymptotica.theory.printing import text
+from asymptotica.theory.witnesses import Witnesses
+
+_SYMBOLS = {op: symbol.replace("=", "==") if op == "eq" else symbol for symbol, op in COMPARISONS.items()}
+_INFINITIES = (sympy.oo, -sympy.oo)
+_MAX_CLEARINGS = 3
+
+
+def judge_relation(ctx: Context, witnesses: Witnesses, statement: Relation) -> Iterator[Opinion]:
+    links = [_link(ctx, a, op, b, statement.tolerance) for a, op, b in statement.links]
+
+    def compare(facts: Facts) -> Failure | None:
+        failures = [failure for link in links if (failure := link(facts)) is not None]
+        if len(failures) > 1:
+            return Failure(sympy.Or(*(f.condition for f in failures)), "the chain of relations is broken")
+        return failures[0] if failures else None
+
+    is_identity = statement.operators == ("eq",) and statement.tolerance is None
+    yield conclude(
+        ctx,
+        witnesses,
+        compare,
+        "the two sides are equal" if is_identity else "it holds throughout the region",
+    )
+
+
+def _link(ctx: Context, a: Expr, op: str, b: Expr, tolerance: Expr | None) -> Comparison:
+    if a.shape or b.shape:
+        return partial(_arrays, ctx.array(a) - ctx.array(b), tolerance is None)
+    left, right = ctx.scalar(a), ctx.scalar(b)
+    for node, value in ((a, left), (b, right)):
+        if (
+            node.children
+            and not ctx.atoms_in(value)
+            and len(spelt := text(value)) < 200
+            and spelt != to_text(node)
+        ):
+            ctx.step(f"{to_text(node)} = {spelt}")
+    if tolerance is None:
+        return partial(_scalars, left, _SYMBOLS[op], right)
+    return partial(_within, left, right, ctx.scalar(tolerance))
+
+
+def _scalars(left: sympy.Expr, relation: str, right: sympy.Expr, facts: Facts) -> Failure | None:
+    a, b = resolved(left, facts), resolved(right, facts)
+    if is_wild(a) or is_wild(b):
+        if not ((a in _INFINITIES and not is_wild(b)) or (b in _INFINITIES and not is_wild(a))):
+            raise Unknown("no rule gives a finite value in some part of the region")
+        sign = sympy.sign(a if a in _INFINITIES else -b)
+        fails = sympy.Not(compared(sign, relation))
+    else:
+        fails = sympy.false if _proved(a - b, relation, facts) else sympy.Not(compared(a - b, relation))
+    return (
+        None
+        if fails == sympy.false
+        else Failure(fails, "the left side is {} and the right side is {}", (a, b))
+    )
+
+
+def _proved(difference: sympy.Expr, relation: str, facts: Facts) -> bool:
+    if relation == "==":
+        return vanishes(difference, facts)
+    if facts.proves(compared(difference, relation)):
+        return True
+    plainer = normal(closed(difference, facts), facts)
+    return facts.proves(compared(plainer, relation)) or (
+        "=" in relation[1:] and relation != "!=" and vanishes(plainer, facts)
+    )
+
+
+def _within(left: sympy.Expr, right: sympy.Expr, tolerance: sympy.Expr, facts: Facts) -> Failure | None:
+    failures = [f for side in (1, -1) if (f := _scalars(side * (left - right), "<=", tolerance, facts))]
+    if not failures:
+        return None
+    account = "the left side is {}, which is further than {} from {}"
+    return Failure(sympy.Or(*(failure.condition for failure in failures)), account, (left, tolerance, right))
+
+
+def _arrays(difference: Array, is_exact: bool, facts: Facts) -> Failure | None:
+    ctx = difference.ctx
+    difference = Array.of(
+        ctx, ((w, resolved(c, facts)) for w, c in difference.terms.items()), difference.shape
+    )
+    if _is_zero_array(difference, facts, _MAX_CLEARINGS):
+        return None
+    if not is_exact or any(map(is_wild, difference.terms.values())):
+        raise Unknown("the two arrays could not be shown to be equal")
+    distance = ctx.atom(apply("fro", difference.tree), nonnegative=True)
+    return Failure(compared(distance, "!="), "the two sides differ by {} in the Frobenius norm", (distance,))
+
+
+def _is_zero_array(array: Array, facts: Facts, clearings: int) -> bool:
+    """An inverse that stands first or last in some term is cleared by multiplying with its matrix."""
+    array = Array(array.ctx, {w: c for w, c in array.terms.items() if not vanishes(c, facts)}, array.shape)
+    if not array.terms or not clearings:
+        return not array.terms
+    for side in (array, array.H):
+        inverses = [word[0] for word in side.terms if word and word[0].kind == "inverse"]
+        if inverses:
+            letter = max(inverses, key=lambda letter: len(letter.name))
+            if _is_zero_array(
+                (letter.data.H if letter.adjoint else letter.data) @ side, facts, clearings - 1
+            ):
+                return True
+    return False

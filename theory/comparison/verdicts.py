@@ -1,0 +1,101 @@
+"""From a comparison, case by case, to an opinion.
+
+A comparison gives for each case the condition under which the claim is false there. The claim is derived if
+that is `false` in every case and the hypotheses imply every side condition. It is refuted by a point at
+which the case, its failure, the side conditions and the domain are all confirmed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sympy
+
+from asymptotica.theory.algebra.evaluation import evaluate
+from asymptotica.theory.algebra.facts import Facts
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Entry, Opinion, Unknown
+from asymptotica.theory.printing import text
+from asymptotica.theory.witnesses import Witness, Witnesses
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The claim is false wherever `condition` holds. `account` says how, with a {} for each of `values`."""
+
+    condition: sympy.Basic
+    account: str
+    values: tuple[sympy.Expr, ...] = ()
+
+
+Comparison = Callable[[Facts], Failure | None]
+"""Gives None if it proves the claim in this case. It may raise `Split` and `Unknown`."""
+
+
+def conclude(ctx: Context, witnesses: Witnesses, compare: Comparison, proved: str) -> Opinion:
+    base, doubts = ctx.facts, []
+    needed = [entry.value for entry in _entries(ctx, "condition", "domain")]
+    for case, result in base.cases(compare):
+        if isinstance(result, Failure):
+            extra = case.conditions[len(base.conditions) :]
+            if (witness := witnesses.find([*extra, *needed, result.condition])) is not None:
+                return opinion(ctx, "refuted", _account(result, witness), witness)
+            doubts.append("the two sides could not be shown to agree, nor a point found at which they differ")
+        elif isinstance(result, Unknown):
+            doubts.append(str(result))
+    return opinion(ctx, None, doubts[0]) if doubts else derived(ctx, witnesses, proved)
+
+
+def derived(ctx: Context, witnesses: Witnesses, summary: str) -> Opinion:
+    """The opinion on a claim that is proved under the ledger's side conditions."""
+    if unmet := unmet_conditions(ctx):
+        listed = " and ".join(dict.fromkeys(map(_condition_text, unmet)))
+        return opinion(ctx, None, f"it is derived where {listed}, which the hypotheses do not imply")
+    if not witnesses.may_hold([entry.value for entry in _entries(ctx, "domain")]):
+        return opinion(ctx, None, "no point was found at which the hypotheses hold and the claim is defined")
+    return opinion(ctx, "derived", summary)
+
+
+def unmet_conditions(ctx: Context) -> list[Entry]:
+    return [entry for entry in _entries(ctx, "condition") if not ctx.proves(entry.value)]
+
+
+def _entries(ctx: Context, *kinds: str) -> list[Entry]:
+    return list(dict.fromkeys(entry for entry in ctx.ledger if entry.kind in kinds))
+
+
+def _condition_text(entry: Entry) -> str:
+    return entry.text if entry.value == sympy.true else f"{text(entry.value)} ({entry.text})"
+
+
+def grounds(ctx: Context) -> dict[str, list[str]]:
+    """The steps, theorems and side conditions in the ledger, as text."""
+    stated = Facts().assuming(*ctx.hypotheses)
+    domain = [
+        e.value for e in _entries(ctx, "domain") if not ctx.atoms_in(e.value) and not e.value.has(sympy.floor)
+    ]
+    plain = [c for c in domain if c.free_symbols <= set(ctx.symbols.values()) and not stated.proves(c)]
+    conditions = [
+        *map(_condition_text, _entries(ctx, "condition")),
+        *(f"defined only where {text(c)}" for c in plain),
+    ]
+    return {
+        "steps": [entry.text for entry in _entries(ctx, "step")],
+        "theorems": [entry.text for entry in _entries(ctx, "theorem")],
+        "conditions": list(dict.fromkeys(conditions)),
+    }
+
+
+def opinion(ctx: Context, outcome: str | None, summary: str, witness: Witness | None = None) -> Opinion:
+    rate = min((entry.value for entry in _entries(ctx, "rate")), default=None)
+    return Opinion(outcome, summary, **grounds(ctx), witness=witness and witness.point, rate=rate)  # type: ignore[arg-type]
+
+
+def _account(failure: Failure, witness: Witness) -> str:
+    def shown(value: sympy.Expr) -> str:
+        try:
+            return f"{complex(evaluate(value, witness.values)).real:.10g}".replace("inf", "oo")
+        except Unknown:
+            return text(value)
+
+    account = failure.account.format(*map(shown, failure.values))
+    return f"at {witness}, {account}" if str(witness) else account

@@ -1,0 +1,70 @@
+"""Whole claims that might stand in place of a refuted one. `decide` keeps the first that it derives."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+
+from asymptotica.language import Claim, ClaimError, parse, to_text
+from asymptotica.language.statements import Expansion, Growth, Limit, Relation
+from asymptotica.language.tree import Number, averages
+from asymptotica.theory import results
+from asymptotica.theory.comparison.asymptotics import order_of
+from asymptotica.theory.context import Context
+from asymptotica.theory.derivation import claim_text
+from asymptotica.theory.ledger import Nowhere, Unknown
+
+_JUST = Fraction(1, 1000)
+
+
+def corrections(claim: Claim) -> Iterator[Claim]:
+    for text in _texts(claim):
+        with suppress(ClaimError):
+            yield parse(text)
+
+
+def _texts(claim: Claim) -> Iterator[str]:
+    yield from _to_the_last_digit(claim)
+    for find in _finders(claim):
+        with suppress(Unknown, Nowhere):
+            result = find(Context(claim))
+            if to_text(result.right) != to_text(result.left):
+                yield claim_text(claim, result)
+
+
+def _to_the_last_digit(claim: Claim) -> Iterator[str]:
+    """A = 1.7725 becomes A = 1.7725 +- 0.00005, or +- 0.0001 if the decimal was cut off, not rounded."""
+    statement = claim.statement
+    if isinstance(statement, Limit) or (isinstance(statement, Relation) and statement.operators == ("eq",)):
+        stated = statement.right if isinstance(statement, Limit) else statement.others[0]
+        if isinstance(stated, Number) and stated.digits and statement.tolerance is None:
+            unit = Decimal(1).scaleb(int(Decimal(stated.digits).as_tuple().exponent))
+            for tolerance in (unit / 2, unit):
+                yield claim.restate(
+                    f"{claim.left_text} {claim.syntax.relations[0]} {stated.digits} +- {tolerance:f}"
+                )
+
+
+def _finders(claim: Claim) -> Iterator[Callable[[Context], results.Result]]:
+    statement, left = claim.statement, claim.statement.left
+    match statement:
+        case Relation():
+            sides = (left, *statement.others)
+            is_identity = statement.operators == ("eq",)
+            for side in [side for side in sides if averages(side)] or [left] * is_identity:
+                yield partial(results.closed_form, node=side)
+        case Expansion():
+            order = order_of(Context(claim), statement.remainder)
+            yield partial(results.series, node=left, order=order if statement.little else order - _JUST)
+        case Limit():
+            if Context(claim).moves(statement.right) or left.shape:
+                yield partial(results.series, node=left, order=0)
+            yield partial(results.limit, node=left)
+            yield partial(results.law, node=left)
+        case Growth():
+            yield partial(results.rate, node=left)
+        case _:
+            yield partial(results.law, node=left)
+            if claim.approach is not None:
+                yield partial(results.limit, node=left)

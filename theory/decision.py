@@ -1,0 +1,90 @@
+"""The symbolic route's opinion on a claim."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from asymptotica.language import Claim, to_text
+from asymptotica.language.arithmetic import is_arithmetic
+from asymptotica.language.statements import ExactLaw, Expansion, Growth, Limit, LimitLaw, Relation
+from asymptotica.theory import registry
+from asymptotica.theory.comparison.asymptotics import judge_expansion, judge_growth, judge_limit
+from asymptotica.theory.comparison.laws import judge_law
+from asymptotica.theory.comparison.relations import judge_relation
+from asymptotica.theory.comparison.verdicts import derived
+from asymptotica.theory.context import Context
+from asymptotica.theory.corrections import corrections
+from asymptotica.theory.ledger import Nowhere, Opinion, Unknown
+from asymptotica.theory.witnesses import Witnesses
+
+_JUDGES: dict[type, Callable[[Context, Witnesses, Any], Iterator[Opinion]]] = {
+    Relation: judge_relation, Expansion: judge_expansion, Limit: judge_limit, Growth: judge_growth,
+    ExactLaw: judge_law, LimitLaw: judge_law,
+}  # fmt: skip
+_MAX_SEPARATE_POINTS = 64
+
+
+def decide(claim: Claim) -> Opinion:
+    """Derive a claim, refute it, or say why neither was possible. The work is bounded, and uses no clock.
+
+    A refuted claim comes with a correction where a formula can be derived for its left side.
+    """
+    found = _over_pins(claim.testable())
+    if found.outcome != "refuted" or found.correction is not None:
+        return found
+    sound = (fixed.text for fixed in corrections(claim) if _over_pins(fixed).outcome == "derived")
+    return replace(found, correction=next(sound, None))
+
+
+def _over_pins(claim: Claim) -> Opinion:
+    """Each combination of the values under `at` is decided on its own, unless there are very many."""
+    pins = [dict(zip(claim.at, chosen, strict=True)) for chosen in itertools.product(*claim.at.values())]
+    if len(pins) > _MAX_SEPARATE_POINTS:
+        return _decide(claim)
+    opinions = []
+    for pin in pins:
+        opinions.append(_decide(replace(claim, at={name: (value,) for name, value in pin.items()})))
+        if opinions[-1].outcome == "refuted":
+            return opinions[-1]
+    return next((opinion for opinion in opinions if opinion.outcome is None), opinions[0])
+
+
+def _decide(claim: Claim) -> Opinion:
+    try:
+        ctx = Context(claim)
+        witnesses = Witnesses(ctx)
+        for event in claim.hypotheses:
+            if not is_arithmetic(event):
+                ctx.defined(ctx.event(event), f"the hypothesis {to_text(event)} fails")
+        undecided = []
+        for opinion in _opinions(ctx, witnesses):
+            if opinion.outcome is not None:
+                return opinion
+            undecided.append(opinion)
+    except Nowhere as reason:
+        return Opinion(None, f"the claim is undefined everywhere: {reason}")
+    except Unknown as reason:
+        return Opinion(None, str(reason))
+    conditional = [opinion for opinion in undecided if opinion.summary.startswith("it is derived where")]
+    return (conditional or undecided)[0]
+
+
+def _opinions(ctx: Context, witnesses: Witnesses) -> Iterator[Opinion]:
+    statement = ctx.claim.statement
+    with ctx.scratch():
+        try:
+            yield from _JUDGES[type(statement)](ctx, witnesses, statement)
+        except Unknown as reason:
+            ctx.reasons.append(str(reason))
+    fallback = Opinion(None, ctx.reasons[-1] if ctx.reasons else "no rule applies to this claim")
+    for rule in registry.prover.rules(None):
+        with ctx.scratch():
+            answer = ctx.attempt(lambda: rule(ctx) or None)  # noqa: B023
+            if answer is not None:
+                yield (
+                    answer
+                    if isinstance(answer, Opinion)
+                    else derived(ctx, witnesses, "it is proved throughout the region")
+                )
+    yield fallback

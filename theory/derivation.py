@@ -1,0 +1,65 @@
+"""Derive a formula for a quantity, and spell it as a claim and in LaTeX."""
+
+from collections.abc import Callable
+from functools import partial
+
+from asymptotica.language import Claim, ClaimError, to_text
+from asymptotica.language.errors import MAX_ORDER
+from asymptotica.language.parser import read
+from asymptotica.language.printing import SUM
+from asymptotica.language.statements import Quantity, Relation
+from asymptotica.language.tree import Expr, Name, substitute
+from asymptotica.theory import results
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Derivation, Nowhere, Unknown
+from asymptotica.theory.printing.display import display
+
+
+def derive(claim: Claim, order: int = 4) -> Derivation:
+    """The closed form or the law of a quantity, or under `as` its series up to x^order or n^-order.
+
+    Where no series is known this gives the limit, the limit law or the growth rate. Raises `ClaimError`,
+    with the reason, if none of these can be derived.
+    """
+    if not isinstance(claim.statement, Quantity):
+        raise ClaimError("derive takes a quantity, such as E[tr(W^4)]; use check for a whole statement")
+    if isinstance(order, bool) or not isinstance(order, int) or abs(order) > MAX_ORDER:
+        raise ClaimError(f"the order must be a whole number, and is limited to {MAX_ORDER}")
+    node, reasons = claim.statement.left, []
+    finders: list[Callable[[Context, Expr], results.Result]]
+    if claim.approach is None:
+        finders = [results.law] * (node.is_random and not node.shape) + [results.closed_form]
+    else:
+        finders = [partial(results.series, order=order), results.limit, results.law, results.rate]
+    for find in finders:
+        try:
+            result = find(Context(claim), node)
+        except (Unknown, Nowhere) as reason:
+            reasons.append(str(reason))
+            continue
+        text = claim_text(claim, result)
+        return Derivation(result.value, display(read(text)), text, **result.grounds)
+    raise ClaimError(f"cannot derive {claim.left_text}: {reasons[0]}")
+
+
+def _named(claim: Claim, tree: Expr) -> Expr:
+    """With the claim's own names for the arrays and the random quantities that it abbreviates."""
+    named = {part: name for name, part in claim.abbreviations.items() if part.shape or part.is_random}
+    return substitute(
+        tree, {part: Name(name, shape=part.shape) for part, name in named.items() if part.children}
+    )
+
+
+def _sides(claim: Claim, result: results.Result) -> tuple[Expr, Expr]:
+    """Each side of the statement that stays is spelt as the user wrote it."""
+    statement = claim.statement
+    sides = (statement.left, *(statement.others if isinstance(statement, Relation) else ()))
+    written = dict(zip(sides, claim.syntax.sides, strict=False))
+    left = written.get(result.left) or substitute(result.left, {statement.left: claim.syntax.sides[0]})
+    return left, _named(claim, result.right)
+
+
+def claim_text(claim: Claim, result: results.Result) -> str:
+    left, right = _sides(claim, result)
+    where = [to_text(_named(claim, event)) for event in result.where]
+    return claim.restate(f"{to_text(left, SUM)} {result.relation} {to_text(right, SUM)}", where=where)

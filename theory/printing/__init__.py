@@ -1,0 +1,15 @@
+"""Formulas as text that `check` reads back, and as LaTeX."""
+
+import sympy
+
+from asymptotica.language import to_text
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.printing.trees import TreeWriter
+
+
+def text(value: sympy.Basic) -> str:
+    """A formula or a condition in the claim language, or failing that in sympy's spelling."""
+    try:
+        return to_text(TreeWriter()(sympy.S(value)))
+    except Unknown:
+        return str(value).replace("**", "^")

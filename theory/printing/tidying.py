@@ -1,0 +1,40 @@
+"""Choose the form in which a derived formula is shown."""
+
+import sympy
+
+from asymptotica.theory.algebra.facts import Facts, Split
+from asymptotica.theory.algebra.identities import normal
+from asymptotica.theory.algebra.polynomials import factors
+from asymptotica.theory.algebra.sums import closed
+from asymptotica.theory.ledger import Unknown
+
+_MAX_GROWTH = 1.25  # how much longer than the given form a factored one may be
+
+
+def factored(value: sympy.Expr) -> sympy.Expr:
+    """Irreducible factors, each with a positive leading term. A number in front is not multiplied in."""
+    constant, parts = factors(value)
+    found = []
+    for factor, k in parts:
+        if factor.is_Add and factor.as_ordered_terms()[0].could_extract_minus_sign():
+            factor, constant = -factor, constant * (-1) ** abs(k)
+        found.append(factor**k)
+    rest = sympy.Mul(*found)
+    return (
+        sympy.Mul(constant, rest, evaluate=False) if rest.is_Add and abs(constant) != 1 else constant * rest
+    )
+
+
+def tidied(value: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """The shortest of several equal forms, a factored one if it is nearly as short. Sums are closed."""
+    try:
+        summed = closed(value, facts)
+        is_plainer = summed.count(sympy.polygamma) <= value.count(sympy.polygamma) + 1
+        value = summed if is_plainer else value
+        plain = value if value.has(sympy.Sum, sympy.Product) else normal(value, facts)
+        options = [(factored(value), 1.0), (factored(plain), 1.0), (value, _MAX_GROWTH)]
+        if value.is_Add or plain.is_Add:
+            options.append((sympy.Add(*map(factored, sympy.Add.make_args(plain))), _MAX_GROWTH))
+    except (Unknown, Split):
+        return value
+    return min(options, key=lambda option: option[1] * sum(1 for _ in sympy.preorder_traversal(option[0])))[0]

@@ -1,0 +1,172 @@
+"""Formulas as language trees, laid out as one would write them. Both the text and the LaTeX come from these."""
+
+from fractions import Fraction
+from functools import reduce
+
+import sympy
+from sympy.core.relational import Relational
+
+from asymptotica.language import VOCABULARY
+from asymptotica.language.tree import COMPARISONS, ONE, Expr, Index, Param, apply, number
+from asymptotica.theory.ledger import Unknown
+
+FUNCTIONS = {
+    "exp": sympy.exp, "log": sympy.log, "abs": sympy.Abs, "floor": sympy.floor, "ceil": sympy.ceiling,
+    "sign": sympy.sign, "sin": sympy.sin, "cos": sympy.cos, "Gamma": sympy.gamma, "polygamma": sympy.polygamma,
+    "factorial": sympy.factorial, "binomial": sympy.binomial, "re": sympy.re, "im": sympy.im,
+}  # fmt: skip
+_NAMES = {**{function: name for name, function in FUNCTIONS.items()}, sympy.Max: "max", sympy.Min: "min"}
+_REWRITES = {
+    sympy.loggamma: lambda x: sympy.log(sympy.gamma(x)),
+    sympy.erf: lambda x: 1 - sympy.erfc(x),
+    sympy.rf: lambda x, k: sympy.gamma(x + k) / sympy.gamma(x),
+    sympy.ff: lambda x, k: sympy.gamma(x + 1) / sympy.gamma(x - k + 1),
+    sympy.beta: lambda x, y: sympy.gamma(x) * sympy.gamma(y) / sympy.gamma(x + y),
+    sympy.harmonic: lambda n: sympy.polygamma(0, n + 1) + sympy.EulerGamma,
+    sympy.conjugate: lambda z: 2 * sympy.re(z, evaluate=False) - z,
+}
+
+
+class TreeWriter:
+    """`atoms` gives the tree behind each symbol that stands for one."""
+
+    def __init__(self, atoms: dict[sympy.Symbol, Expr] | None = None) -> None:
+        self.atoms = atoms or {}
+
+    def __call__(self, value: sympy.Basic) -> Expr:
+        match value:
+            case sympy.Rational():
+                return number(Fraction(value.p, value.q))
+            case sympy.Symbol() if value in self.atoms:
+                return self.atoms[value]
+            case sympy.Symbol():
+                return Index(value.name.strip()) if value.name.endswith(" ") else Param(value.name)
+            case sympy.Add():
+                return self.sum(_ordered(value))
+            case sympy.Mul() | sympy.Pow():
+                return self._product(value)
+            case Relational():
+                return self._relation(value)
+            case sympy.And() | sympy.Or():
+                op = "and" if isinstance(value, sympy.And) else "or"
+                return reduce(lambda a, b: apply(op, a, b), map(self, sympy.ordered(value.args)))
+            case sympy.Not() | sympy.ITE() | sympy.Implies():
+                return self(sympy.to_nnf(value, simplify=False))
+            case sympy.Piecewise():
+                return self._cases(value)
+            case sympy.Sum() | sympy.Product():
+                op = "sum" if isinstance(value, sympy.Sum) else "prod"
+                return reduce(
+                    lambda term, ends: self._repeated(op, term, *ends), value.limits, self(value.function)
+                )
+        return self._function(value)
+
+    def _repeated(
+        self, op: str, term: Expr, index: sympy.Symbol, first: sympy.Expr, last: sympy.Expr
+    ) -> Expr:
+        return apply(op, term, self(index), self(first), self(last))
+
+    def _function(self, value: sympy.Basic) -> Expr:
+        if value in (sympy.pi, sympy.oo):
+            return apply(str(value))
+        if value == -sympy.oo:
+            return apply("neg", apply("oo"))
+        if value == sympy.E:
+            return apply("exp", ONE)
+        if value == sympy.EulerGamma:
+            return apply("neg", apply("digamma", ONE))
+        if isinstance(value, sympy.polygamma) and value.args[0] == 0:
+            return apply("digamma", self(value.args[1]))
+        if isinstance(value, sympy.zeta) and value.args[0].is_Integer and value.args[0] > 1:
+            s, a = (*value.args, sympy.S.One)[:2]
+            return self(sympy.polygamma(s - 1, a, evaluate=False) * (-1) ** s / sympy.factorial(s - 1))
+        if isinstance(value, sympy.erfc):
+            return apply("mul", number(2), apply("Phi", self(-sympy.sqrt(2) * value.args[0])))
+        if value.func in _NAMES:
+            return apply(_NAMES[value.func], *map(self, value.args))
+        if type(value).__name__ in VOCABULARY:  # an engine's own function, named as in the language
+            return apply(type(value).__name__, *map(self, value.args))
+        if value.func in _REWRITES:
+            return self(_REWRITES[value.func](*value.args))
+        raise Unknown(f"the claim language cannot express {value}")
+
+    def sum(self, terms: list[sympy.Expr]) -> Expr:
+        """The terms added in the order given."""
+        parts = [self(term) for term in terms]
+        return apply("add", *parts) if len(parts) > 1 else parts[0] if parts else number(0)
+
+    def _product(self, value: sympy.Expr) -> Expr:
+        constant, rest = value.as_coeff_Mul()
+        if value.has(sympy.EulerGamma) and sympy.EulerGamma in sympy.Mul.make_args(rest):
+            return self(-value / sympy.EulerGamma * sympy.polygamma(0, 1, evaluate=False))
+        sides: dict[bool, list[Expr]] = {False: [], True: []}
+        roots: dict[bool, list[Expr]] = {False: [], True: []}
+        factors = sorted(sympy.Mul.make_args(rest), key=_place)
+        if (
+            constant.is_Rational
+            and constant.q % 2 == 0
+            and sympy.sqrt(2) in factors
+            and constant.p**2 * 2 == constant.q
+        ):
+            constant, factors = (
+                constant * 2,
+                [sympy.Pow(2, -sympy.S.Half, evaluate=False), *(f for f in factors if f != sympy.sqrt(2))],
+            )
+        for factor in factors:
+            base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, sympy.S.One)
+            below = exponent.could_extract_minus_sign() and not exponent.is_Add
+            exponent = -exponent if below else exponent
+            if exponent == sympy.S.Half and (base.is_positive or len(factors) == 1):
+                roots[below].append(self(base))
+            elif exponent == sympy.S.Half:
+                sides[below].append(apply("sqrt", self(base)))
+            else:
+                sides[below].append(self(base) if exponent == 1 else apply("pow", self(base), self(exponent)))
+        if roots[False]:
+            sides[False].append(apply("sqrt", _quotient(roots[False], roots[True])))
+        elif roots[True]:
+            sides[True].append(apply("sqrt", _quotient(roots[True], [])))
+        if not constant.is_Rational:
+            raise Unknown(f"the claim language cannot express {value}")
+        above = [number(abs(constant.p))] * (abs(constant.p) != 1) + sides[False]
+        tree = _quotient(above, [number(constant.q)] * (constant.q != 1) + sides[True])
+        return apply("neg", tree) if constant < 0 else tree
+
+    def _relation(self, value: Relational) -> Expr:
+        """With every term on the side where it is positive, as in n > p + 1."""
+        terms = sympy.Add.make_args(sympy.expand_mul(value.lhs - value.rhs))
+        left = sympy.Add(*(term for term in terms if not term.could_extract_minus_sign()))
+        right = left - sympy.Add(*terms)
+        if left.is_number and not right.is_number:
+            value, left, right = value.reversed, right, left
+        return apply(COMPARISONS[value.rel_op.replace("==", "=")], self(left), self(right))
+
+    def _cases(self, value: sympy.Piecewise) -> Expr:
+        parts: list[Expr] = []
+        for branch, condition in value.args:
+            if branch is sympy.nan and condition == sympy.true:
+                break
+            parts += [self(branch)] if condition == sympy.true else [self(branch), self(condition)]
+        return apply("cases", *parts)
+
+
+def _quotient(above: list[Expr], below: list[Expr]) -> Expr:
+    def product(factors: list[Expr]) -> Expr:
+        return reduce(lambda a, b: apply("mul", a, b), factors) if factors else ONE
+
+    return apply("div", product(above), product(below)) if below else product(above)
+
+
+def _place(factor: sympy.Expr) -> tuple:
+    """Numbers come first in a product, then symbols, brackets and functions."""
+    base = factor.base if factor.is_Pow else factor
+    is_name = base.is_Symbol and base.name.isidentifier()
+    rank = 0 if base.is_number and not base.is_Function else 1 if is_name else 2 if base.is_Add else 3
+    return rank, len(base.args) if base.is_Add else 0, sympy.default_sort_key(base)
+
+
+def _ordered(value: sympy.Expr) -> list[sympy.Expr]:
+    """By falling degree, except that a positive term goes first."""
+    terms = value.as_ordered_terms()
+    first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
+    return [first, *(term for term in terms if term is not first)]

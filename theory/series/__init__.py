@@ -1,0 +1,1 @@
+"""Asymptotic series of closed forms, and of trees whose parts the engines can estimate."""

@@ -1,0 +1,156 @@
+"""What a formula does in the limit, and its series to a given order."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+import mpmath
+import sympy
+
+from asymptotica.theory.algebra.evaluation import evaluate
+from asymptotica.theory.algebra.facts import Facts, is_wild, outermost
+from asymptotica.theory.algebra.identities import vanishes
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.series.expander import Expander, TooShort, widening
+from asymptotica.theory.series.power_series import Bounded, Exponent, Series, constant, exactly, settled
+
+_CHECK_DECADES = 24
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """`value` is the limit where a formula converges, and has its sign where it diverges."""
+
+    kind: Literal["converges", "diverges", "bounded"]
+    value: sympy.Expr = sympy.S.Zero
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The terms of a series, largest first, and a bound on what is left. It is 0 if nothing is."""
+
+    terms: tuple[sympy.Expr, ...]
+    remainder: sympy.Expr
+    little: bool = False
+    sharp: bool = False  # the remainder is the size of the next term
+
+
+def behaviour(value: sympy.Expr, x: sympy.Symbol, target: sympy.Expr, facts: Facts) -> Behaviour:
+    """How a formula behaves as x tends to 0 or oo, in one case. It may raise `Split`."""
+    value = eventual(value, x, target, facts)
+    if value in (sympy.oo, -sympy.oo):
+        return Behaviour("diverges", sympy.sign(value))
+    return widening(lambda expand: _behaviour(expand, value), x, target, facts)
+
+
+def eventual(value: sympy.Expr, x: sympy.Symbol, target: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """With each `Piecewise` replaced by the branch that it takes near the limit. It may raise `Split`."""
+    while (choice := outermost(value, sympy.Piecewise)) is not None:
+        value = value.xreplace({choice: widening(lambda expand: expand.branch(choice), x, target, facts)})
+    if value not in (sympy.oo, -sympy.oo) and is_wild(value):
+        raise Unknown("no rule gives a finite value in some part of the region")
+    return value
+
+
+def _behaviour(expand: Expander, value: sympy.Expr) -> Behaviour:
+    series = _checked(expand, value)
+    plain = expand.rescaled(series, constant(1))
+    series = expand.firm(series) if plain is None else expand.firm(plain, below=0)
+    if plain is None and (plain := expand.rescaled(series, constant(1))) is not None:
+        series = expand.firm(plain, below=0)  # its leading terms were zero
+    if not series.is_zero and (plain is None or series.lead < 0):
+        return Behaviour("diverges", expand.core(series.terms[series.lead]))
+    middle = series.terms.get(0, sympy.S.Zero)
+    if middle.has(expand.L):
+        return _behaviour(expand.in_logarithm(), middle)
+    middle = settled(middle)
+    return Behaviour("bounded") if middle.has(Bounded) else Behaviour("converges", middle)
+
+
+def _checked(expand: Expander, value: sympy.Expr) -> Series:
+    """The series of a formula, once mpmath has seen its error to be as small as claimed at a point."""
+    series = expand(value)
+    if series.lead == series.order or value.has(sympy.Sum, sympy.Product, Bounded):
+        return series
+    if any(c.has(Bounded) for c in series.terms.values()):
+        return series
+    order = min(series.order, max(series.terms) + 1)
+    scale, main = _written(expand, series.scale), _written(expand, series.terms)
+    error = (value / sympy.exp(scale) - main) / expand.epsilon ** exactly(order - Fraction(1, 2))
+    small = sympy.Rational(1, 10**_CHECK_DECADES)
+    far = 1 / small if expand.target == sympy.oo else small * expand.epsilon / expand.x
+    digits = 100 + int(_CHECK_DECADES * (abs(order) + abs(series.lead) + 2 * expand.width))
+    for at in itertools.islice(expand.facts.examples(error.free_symbols - {expand.x}), 1):
+        try:
+            sizes = [abs(evaluate(error, {**at, expand.x: far}, d)) for d in (digits, digits + 30)]
+        except Unknown:
+            continue
+        if sizes[0] > 10**6 and mpmath.almosteq(*sizes, rel_eps=1e-6):
+            raise Unknown("mpmath does not confirm a series")
+    return series
+
+
+def _written(expand: Expander, terms: dict) -> sympy.Expr:
+    return sympy.Add(*(_term(expand, k, c) for k, c in terms.items()))
+
+
+def _term(expand: Expander, k: Exponent, c: sympy.Expr) -> sympy.Expr:
+    return c.xreplace({expand.L: -sympy.log(expand.epsilon).expand(force=True)}) * expand.epsilon ** exactly(
+        k
+    )
+
+
+def terms_of(value: sympy.Expr, x: sympy.Symbol, target: sympy.Expr, facts: Facts, order: Exponent) -> Terms:
+    """The series up to and including ε^order, or as far as it is known. It may raise `Split`.
+
+    A factor such as nⁿ, which no power matches, multiplies every term, and the order is counted without it.
+    """
+    value = eventual(value, x, target, facts)
+    if is_wild(value):
+        raise Unknown("the quantity is infinite")
+    return widening(lambda expand: _terms(expand, value, order), x, target, facts)
+
+
+def _terms(expand: Expander, value: sympy.Expr, order: Exponent) -> Terms:
+    series = _checked(expand, value)
+    factor = sympy.exp(sympy.expand(_written(expand, series.scale)))
+    found: list[sympy.Expr] = []
+    for k, c in series.terms.items():
+        if vanishes(c, expand.facts):
+            continue
+        size = factor * _term(expand, k, _logarithmic_size(expand, c))
+        known = settled(c)
+        if k > order or known.has(Bounded) or (c.has(Bounded) and c.has(expand.L)):
+            return Terms(tuple(found), size, sharp=k > order and known != 0)
+        found += [factor * _term(expand, k, known)] * (known != 0)
+        if c.has(Bounded):
+            return Terms(tuple(found), size, little=True)
+    if series.order <= order + 2:
+        raise TooShort
+    rest = sympy.S.Zero if series.order == math.inf else factor * _term(expand, series.order - 1, sympy.S.One)
+    return Terms(tuple(found), rest, sharp=True)
+
+
+def _logarithmic_size(expand: Expander, c: sympy.Expr) -> sympy.Expr:
+    """A power of L that bounds a coefficient."""
+    if not c.has(expand.L):
+        return sympy.S.One
+    inner = expand.in_logarithm()
+    series = inner(c)
+    if series.scale or not series.terms:
+        raise Unknown("the size of a term is not a power of the logarithm")
+    return _term(inner, series.lead, _logarithmic_size(inner, series.terms[series.lead]))
+
+
+def proves_eventually(
+    facts: Facts, condition: sympy.Basic, x: sympy.Symbol | None, target: sympy.Expr
+) -> bool:
+    """Whether a condition is proved to hold, if x is given then for all x near enough to its target."""
+    if facts.proves(condition):
+        return True
+    if x not in condition.free_symbols:
+        return False
+    results = facts.cases(lambda case: widening(lambda expand: expand.holds(condition), x, target, case))
+    return all(result is True for _, result in results)

@@ -1,0 +1,107 @@
+"""A tree as a formula in which each part that moves but has no closed form is replaced by an estimate."""
+
+from typing import Any
+
+import sympy
+
+from asymptotica.language import to_text
+from asymptotica.language.tree import AVERAGES, Apply, Expr, Free, apply, frees, is_call, substitute, walk
+from asymptotica.theory import registry
+from asymptotica.theory.algebra.arrays import Array
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.reading import applied, is_scalar_operation
+from asymptotica.theory.series.power_series import slack
+
+_ERROR = apply("Bounded")
+
+
+def is_error(node: Expr) -> bool:
+    """Whether a tree involves the bounded error of an array's estimate."""
+    return any(free.set == _ERROR for free in frees(node))
+
+
+class Estimator:
+    """`order` is what the engines are asked for. With `whole` they see a node before its parts."""
+
+    def __init__(self, ctx: Context, order: int, whole: bool) -> None:
+        self.ctx, self.order, self.whole = ctx, order, whole
+        self.answers: dict[Expr, Any] = {}
+        self.was_needed = False  # whether some part had no closed form
+        self._slack: dict[Any, sympy.Expr] = {}
+
+    def _error(self, key: Any, little: bool) -> sympy.Expr:
+        return self._slack.setdefault(key, slack(little))
+
+    def _moving_atoms(self, value: sympy.Expr) -> list[sympy.Symbol]:
+        return [atom for atom in self.ctx.atoms_in(value) if self.ctx.moves(self.ctx.atoms[atom])]
+
+    def scalar(self, node: Expr, may_diverge: bool = False) -> sympy.Expr:
+        """`may_diverge` allows an infinite limit to stand for the node, which is right only at the top."""
+        ctx = self.ctx
+        exact = ctx.attempt(lambda: ctx.scalar(node))
+        if exact is not None and not self._moving_atoms(exact):
+            return exact
+        self.was_needed = True
+        ways = [lambda: self._by_parts(node), lambda: self._asked(node, may_diverge)]
+        for way in (*(ways[::-1] if self.whole else ways), lambda: self._by_atoms(ctx.scalar(node))):
+            if (value := ctx.attempt(way)) is not None:
+                return value
+        if (value := ctx.attempt(lambda: self._by_arrays(node))) is not None:
+            return value
+        raise Unknown(f"no limit or expansion is known for {to_text(node)}")
+
+    def _by_parts(self, node: Expr) -> sympy.Expr | None:
+        if not isinstance(node, Apply) or not is_scalar_operation(node) or node.op == "cases":
+            return None
+        with self.ctx.scratch():
+            parts = [sympy.Dummy(real=True) for _ in node.args]
+            operation = applied(self.ctx, node.op, parts)
+        return operation.xreplace(dict(zip(parts, map(self.scalar, node.args), strict=True)))
+
+    def _asked(self, node: Expr, may_diverge: bool = False) -> sympy.Expr | None:
+        ctx = self.ctx
+        estimate = ctx.ask(registry.expansion, node, self.order)
+        if estimate is None and (limit := ctx.ask(registry.limit, node)) is not None:
+            finite = sympy.S(limit).xreplace(
+                {} if may_diverge else dict.fromkeys((sympy.oo, -sympy.oo), sympy.nan)
+            )
+            estimate = Estimate(finite, sympy.S.One, little=True)
+        if estimate is None:
+            return None
+        self.answers[node] = estimate
+        return estimate.main + estimate.remainder * self._error(node, estimate.little)
+
+    def _by_atoms(self, value: sympy.Expr) -> sympy.Expr | None:
+        estimates = {atom: self._asked(self.ctx.atoms[atom]) for atom in self._moving_atoms(value)}
+        return None if None in estimates.values() else value.xreplace(estimates)
+
+    def _by_arrays(self, node: Expr) -> sympy.Expr | None:
+        rewritten = self._with_arrays(node)
+        return None if rewritten == node else self.bounded(self.ctx.scalar(rewritten))
+
+    def _with_arrays(self, node: Expr) -> Expr:
+        """With each array that the engines can estimate written as main part + remainder·Δ."""
+        ctx, changes = self.ctx, {}
+        for part in walk(node, stop=lambda part: part in changes or is_call(part, *AVERAGES)):
+            if part.shape and ctx.moves(part) and (estimate := ctx.ask(registry.expansion, part, self.order)):
+                if estimate.remainder.has(ctx.moving):
+                    error = ctx.array(Free(f"Δ{to_text(part)}", _ERROR, shape=part.shape))
+                    changes[part] = (estimate.main + error * estimate.remainder).tree
+                    self.answers[part] = estimate.remainder
+        return substitute(node, changes)
+
+    def bounded(self, value: sympy.Expr) -> sympy.Expr:
+        """With O(1) for each atom that involves an error Δ. No other atom may move."""
+        for atom in self._moving_atoms(value):
+            if (estimate := self._asked(self.ctx.atoms[atom])) is None:
+                raise Unknown(f"no limit or expansion is known for {atom}")
+            value = value.xreplace({atom: estimate})
+        errors = [atom for atom in self.ctx.atoms_in(value) if is_error(self.ctx.atoms[atom])]
+        return value.xreplace({atom: self._error(atom, little=False) for atom in errors})
+
+    def array(self, node: Expr) -> Array:
+        self.was_needed = True
+        if any(map(self.ctx.moves, node.shape)):
+            raise Unknown("the size of the array moves")
+        return self.ctx.array(self._with_arrays(node))

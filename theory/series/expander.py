@@ -1,0 +1,293 @@
+"""Expand a formula as its variable tends to 0 or to infinity, keeping track of the error at each step.
+
+Where the expansion depends on the sign of a coefficient, or on whether it vanishes, `Split` is raised, so
+that `Facts.cases` goes through the alternatives.
+"""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import TypeVar
+
+import sympy
+from sympy.core.relational import Relational
+
+from asymptotica.theory.algebra.facts import Facts, compared, is_real, is_wild
+from asymptotica.theory.algebra.identities import BRANCHING, resolved, vanishes
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.series.power_series import (
+    Bounded,
+    Exponent,
+    Series,
+    added,
+    collected,
+    composed,
+    constant,
+    exactly,
+    multiplied,
+    settled,
+    slack,
+)
+
+Result = TypeVar("Result")
+_WIDTHS = (2, 4, 7, 11, 17, 26, 45)
+_MAX_LOGARITHMS = 3
+_FINEST_STEP = Fraction(1, 12)
+
+
+class TooShort(Exception):
+    """Every term that was kept has cancelled. `widening` tries again with more."""
+
+
+class Indefinite(Unknown):
+    """The leading coefficient is known only to be bounded, or only to vanish."""
+
+    def __init__(self, exponent: Exponent, coefficient: sympy.Expr) -> None:
+        super().__init__("the known terms of the expansion do not reach far enough")
+        self.exponent, self.coefficient = exponent, coefficient
+
+
+def widening(
+    work: Callable[["Expander"], Result], x: sympy.Symbol, target: sympy.Expr, facts: Facts
+) -> Result:
+    """Do some work with ever longer series, until they are long enough."""
+    for width in _WIDTHS:
+        try:
+            return work(Expander(x, target, facts, width))
+        except TooShort:
+            continue
+    raise Unknown(f"the first {_WIDTHS[-1]} orders of the series do not settle it")
+
+
+class Expander:
+    """ε is |x| or 1/x, and `L` stands for log(1/ε). Series keep `width` orders past their leading terms."""
+
+    def __init__(self, x: sympy.Symbol, target: sympy.Expr, facts: Facts, width: int) -> None:
+        if x.name.count("log ") >= _MAX_LOGARITHMS:
+            raise Unknown("logarithms are nested too deeply")
+        self.x, self.target, self.facts, self.width = x, target, facts, width
+        self.L = sympy.Symbol(f"log {x.name}", positive=True)
+        self._known: dict[sympy.Expr, Series] = {}
+
+    @property
+    def epsilon(self) -> sympy.Expr:
+        if self.target == sympy.oo:
+            return 1 / self.x
+        return self.x if self.facts.decide(compared(self.x, ">=")) else -self.x
+
+    def in_logarithm(self) -> "Expander":
+        return Expander(self.L, sympy.oo, self.facts, self.width)
+
+    def __call__(self, value: sympy.Expr) -> Series:
+        if value not in self._known:
+            self._known[value] = self._expanded(value)
+        return self._known[value]
+
+    def _expanded(self, value: sympy.Expr) -> Series:
+        from asymptotica.theory.series.functions import expand_function
+
+        if isinstance(value, sympy.Piecewise):
+            return self(self.branch(value))
+        if self.x not in value.free_symbols:
+            value = value if value.has(Bounded) else resolved(value, self.facts)
+            if is_wild(value):
+                raise Unknown("a part of the formula is not finite")
+            return constant(value)
+        if value == self.x:
+            return Series({-1: sympy.S.One} if self.target == sympy.oo else {1: self.x / self.epsilon})
+        if value.is_Add:
+            return self.add(*map(self, value.args))
+        if value.is_Mul:
+            return self.multiply(*map(self, value.args))
+        if value.is_Pow and value.exp.is_Rational:
+            return self.power(self(value.base), Fraction(value.exp.p, value.exp.q))
+        return expand_function(self, value)
+
+    # Signs
+
+    def holds(self, condition: sympy.Basic) -> bool:
+        """Whether a condition holds near the limit."""
+        if self.x not in condition.free_symbols or self.facts.proves(condition):
+            if condition.has(Bounded):
+                raise Unknown("a case depends on the remainder of an expansion")
+            return self.facts.decide(condition)
+        if isinstance(condition, Relational):
+            difference = condition.lhs - condition.rhs
+            sign = 0 if self._is_null(difference) else self.sign(self(difference))
+            return bool(condition.func(sign, 0))
+        if isinstance(condition, sympy.And | sympy.Or):
+            return (any if isinstance(condition, sympy.Or) else all)(map(self.holds, condition.args))
+        return self.holds(sympy.to_nnf(condition, simplify=False))
+
+    def branch(self, choice: sympy.Piecewise) -> sympy.Expr:
+        return next((value for value, condition in choice.args if self.holds(condition)), sympy.nan)
+
+    def _is_null(self, value: sympy.Expr) -> bool:
+        return not value.has(*BRANCHING, sympy.Sum) and vanishes(value, self.facts)
+
+    def firm(self, series: Series, below: Exponent = math.inf) -> Series:
+        """Without the leading terms that are zero, so that the first one left below an exponent is not."""
+        for k, c in series.terms.items():
+            if k >= below or (not vanishes(c, self.facts) and self._is_nonzero(k, c)):
+                return replace(series, terms={k: c, **series.part(low=k)})
+        if series.order < below or (series.order == below != math.inf):
+            raise TooShort
+        return replace(series, terms={})
+
+    def _is_nonzero(self, k: Exponent, c: sympy.Expr) -> bool:
+        try:
+            core = self.core(c)
+        except Indefinite:
+            raise Indefinite(k, c) from None
+        return self.facts.decide(compared(core, "!="))
+
+    def core(self, c: sympy.Expr) -> sympy.Expr:
+        """The part of a coefficient, free of L and of remainders, that has its sign."""
+        if c.has(self.L):
+            inner = self.in_logarithm()
+            series = inner.firm(inner(c))
+            return sympy.S.Zero if series.is_zero else inner.core(series.terms[series.lead])
+        known = settled(c)
+        if c.has(Bounded) and (
+            known.has(Bounded) or vanishes(known, self.facts) or not self.facts.decide(compared(known, "!="))
+        ):
+            raise Indefinite(0, c)
+        return known
+
+    def sign(self, series: Series) -> int:
+        for c in self.firm(series).terms.values():
+            core = self.core(c)
+            if not is_real(core):
+                raise Unknown("a coefficient is not real")
+            return 1 if self.facts.decide(compared(core, ">")) else -1
+        return 0
+
+    # Arithmetic
+
+    def multiply(self, *parts: Series) -> Series:
+        result = constant(1)
+        for part in sorted(parts, key=lambda part: len(part.terms)):
+            result = multiplied(result, part, self.width)
+        return result
+
+    def add(self, *parts: Series) -> Series:
+        groups: list[Series] = []
+        for part in parts:
+            alike = next((i for i, group in enumerate(groups) if not self._gap(group, part).terms), None)
+            if alike is None:
+                groups.append(part)
+            else:
+                groups[alike] = added(groups[alike], part)
+        total, *others = [group for group in groups if not group.is_zero] or [Series()]
+        for other in others:
+            total = self._absorbed(total, other)
+        return total
+
+    def _gap(self, a: Series, b: Series) -> Series:
+        """The logarithm of the ratio of two scales."""
+        gap = collected((*a.scale.items(), *((k, -c) for k, c in b.scale.items())))
+        return Series({k: c for k, c in gap.items() if not vanishes(c, self.facts)})
+
+    def rescaled(self, series: Series, like: Series) -> Series | None:
+        """A series on the scale of another one, or None if it is of a larger order than that."""
+        gap = self.firm(self._gap(series, like))
+        if gap.is_zero or series.is_zero:
+            return replace(series, scale=like.scale)
+        slope = sympy.cancel(gap.terms.get(0, sympy.S.Zero) / self.L)
+        if gap.lead == 0 and not slope.has(self.L):  # the scales differ by ε^−slope
+            margin = exactly(series.lead) - exactly(like.lead) - slope
+            for m in range(self.width, 0, -1):
+                if self.facts.proves(compared(margin - m, ">")):
+                    return Series({like.lead + m: slack(little=True)}, scale=like.scale)
+            if self.facts.decide(compared(margin, "==")):
+                return replace(series.times(sympy.S.One, like.lead - series.lead), scale=like.scale)
+            smaller = self.facts.decide(compared(margin, ">"))
+            return Series({like.lead: slack(little=True)}, scale=like.scale) if smaller else None
+        inner = self.in_logarithm()
+        if gap.lead == 0 and inner.firm(inner(slope)).lead >= 0:
+            raise Unknown("two terms differ by a factor that is neither a power nor beyond all powers")
+        return Series({}, like.lead + self.width, like.scale) if self.sign(gap) < 0 else None
+
+    def _absorbed(self, a: Series, b: Series) -> Series:
+        for large, small in ((a, b), (b, a)):
+            if (fitted := self.rescaled(small, large)) is not None:
+                return added(large, fitted)
+        raise Unknown("two terms cannot be compared")
+
+    def plain(self, series: Series) -> Series:
+        """The series without a scale, and known at least as far as its constant term."""
+        result = self.rescaled(series, constant(1))
+        if result is None:
+            raise Unknown("an argument grows faster than any power")
+        if result.order <= 0:
+            raise TooShort
+        return result
+
+    def factored(self, series: Series) -> tuple[Exponent, sympy.Expr, Series]:
+        """k, c and h with series = c·ε^k·(1 + h), apart from the scale."""
+        for k, c in (series := self.firm(series)).terms.items():
+            return k, c, Series(series.part(low=k), series.order).times(1 / c, -k)
+        raise Unknown("a part of the formula is identically zero")
+
+    def compose(self, coefficients: Iterator[sympy.Expr], small: Series) -> Series:
+        if small.lead < _FINEST_STEP:
+            raise Unknown("the series advances in too small steps")
+        return composed(coefficients, small, self.width)
+
+    def power(self, series: Series, q: Fraction) -> Series:
+        if q.denominator == 1 and 0 <= q <= 12:
+            return self.multiply(*[series] * int(q))
+        scale = {k: c * exactly(q) for k, c in series.scale.items()}
+        try:
+            if q > 0 and self.firm(series).is_zero:
+                return Series()
+            k, c, small = self.factored(series)
+        except Indefinite as lead:
+            if q < 0:
+                raise
+            return Series({lead.exponent * q: self.blurred(lead)}, scale=scale)
+        if q.denominator > 1 and self.sign(series) < 0:
+            raise Unknown("a root of a negative quantity")
+        binomials = itertools.accumulate(
+            ((exactly(q) - j) / (j + 1) for j in itertools.count()), operator.mul, initial=sympy.S.One
+        )
+        return replace(self.compose(binomials, small).times(c ** exactly(q), k * q), scale=scale)
+
+    def blurred(self, lead: Indefinite) -> sympy.Expr:
+        """What is known of |c|^q, for q > 0 and an indefinite coefficient c."""
+        c = lead.coefficient
+        if c.has(self.L):
+            raise lead
+        return slack(little=vanishes(settled(c), self.facts))
+
+    def log(self, series: Series) -> Series:
+        if self.sign(series) <= 0:
+            raise Unknown("a logarithm of a quantity that is not positive")
+        k, c, small = self.factored(series)
+        tail = self.compose(
+            (sympy.Rational((-1) ** (j + 1), j) if j else sympy.S.Zero for j in itertools.count()), small
+        )
+        return added(Series(series.scale), constant(sympy.log(c) - exactly(k) * self.L), tail)
+
+    def exp(self, series: Series) -> Series:
+        series = self.plain(series)
+        scale, shift, factor = series.part(high=0), sympy.S.Zero, sympy.S.One
+        middle = series.terms.get(0, sympy.S.Zero)
+        for term in sympy.Add.make_args(sympy.expand(middle) if middle.has(self.L) else middle):
+            weight, part = term.as_independent(self.L, as_Add=False)
+            if part == self.L and weight.is_Rational:
+                shift -= weight
+            elif not term.has(self.L):
+                factor *= sympy.exp(term)
+            elif part == sympy.log(self.L) and not weight.has(Bounded):
+                factor *= self.L**weight
+            else:
+                scale[0] = scale.get(0, sympy.S.Zero) + term
+        if any(c.has(Bounded, sympy.I) for c in scale.values()):
+            raise Unknown("an exponent is not known closely enough")
+        small = Series(series.part(low=0), series.order)
+        tail = self.compose((1 / sympy.factorial(j) for j in itertools.count()), small)
+        return replace(tail.times(factor, Fraction(shift.p, shift.q)), scale=scale)

@@ -1,0 +1,151 @@
+"""Series of the special functions (DLMF 5.11, 7.12 and 25.11), and Taylor series at regular points."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import sympy
+
+from asymptotica.theory.algebra.facts import compared
+from asymptotica.theory.algebra.identities import as_gamma
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.series.expander import Expander, Indefinite
+from asymptotica.theory.series.power_series import Bounded, Series, added, constant, settled, slack
+
+_HALF = sympy.S.Half
+_ENTIRE = (sympy.sin, sympy.cos, sympy.erfc, sympy.atan)
+
+
+def expand_function(expand: Expander, value: sympy.Expr) -> Series:
+    from asymptotica.theory.series.sums import expand_sum
+
+    x = value.args[0]
+    match value:
+        case sympy.Pow() if x == -1:
+            return constant(slack(little=False))
+        case sympy.Pow():
+            return expand.exp(expand.multiply(expand(value.exp), expand.log(expand(x))))
+        case sympy.exp():
+            return expand.exp(expand(x))
+        case sympy.log():
+            return expand.log(expand(x))
+        case sympy.Abs():
+            return _absolute(expand, expand(x))
+        case sympy.sign():
+            return constant(expand.sign(expand(x)))
+        case sympy.Max() | sympy.Min():
+            other = value.func(*value.args[1:])
+            return expand(
+                x if expand.holds(compared(x - other, ">")) == isinstance(value, sympy.Max) else other
+            )
+        case sympy.floor() | sympy.ceiling():
+            return expand.add(expand(x), constant(slack(little=False)))
+        case sympy.Sum() | sympy.Product():
+            return expand_sum(expand, value)
+        case sympy.gamma() | sympy.polygamma() | sympy.erfc() | sympy.sin() | sympy.cos() | sympy.atan():
+            return _special(expand, value)
+        case sympy.tan():
+            return expand.multiply(expand(sympy.sin(x)), expand.power(expand(sympy.cos(x)), Fraction(-1)))
+    large = compared(x, ">")
+    rewritten = as_gamma(
+        value, expand.facts.assuming(large) if len(value.args) > 1 and expand.holds(large) else expand.facts
+    )
+    if rewritten == value:
+        raise Unknown(f"no series is known for {value.func.__name__}")
+    return expand(rewritten)
+
+
+def _absolute(expand: Expander, series: Series) -> Series:
+    try:
+        return series.times(sympy.Integer(expand.sign(series)))
+    except Indefinite as lead:
+        return Series({lead.exponent: expand.blurred(lead)}, scale=series.scale)
+
+
+def _special(expand: Expander, value: sympy.Expr) -> Series:
+    *orders, x = value.args
+    if any(not order.is_Integer for order in orders):
+        raise Unknown("the order of polygamma must be a number")
+    z = expand.firm(expand.plain(expand(x)), below=0)
+    centre = z.terms.get(0, sympy.S.Zero)
+    if z.lead < 0:
+        return _at_infinity(expand, value, z)
+    if centre.has(expand.L):
+        raise Unknown(f"no series is known for {value.func.__name__} of a logarithm")
+    if not isinstance(value, _ENTIRE):
+        known = settled(centre)
+        if known.is_Integer and -20 < known <= 0:  # step away from the pole
+            beside = value.func(*orders, x + 1)
+            if not orders:
+                return expand(beside / x)
+            return expand(beside - (-1) ** orders[0] * sympy.factorial(orders[0]) / x ** (orders[0] + 1))
+        if known.has(Bounded) or not (
+            (known.is_Rational and known.q > 1) or expand.facts.decide(compared(known, ">"))
+        ):
+            raise Unknown("Γ may be at a pole")
+    return expand.compose(_taylor(value, centre), Series(z.part(low=0), z.order))
+
+
+def _taylor(value: sympy.Expr, centre: sympy.Expr) -> Iterator[sympy.Expr]:
+    t = sympy.Dummy()
+    derivative = value.func(*value.args[:-1], t)
+    for j in itertools.count(1):
+        yield derivative.xreplace({t: centre})
+        derivative = sympy.expand_mul(derivative.diff(t) / j)
+
+
+def _at_infinity(expand: Expander, value: sympy.Expr, z: Series) -> Series:
+    sign = expand.sign(z)
+    if isinstance(value, sympy.sin | sympy.cos):
+        return constant(slack(little=False))
+    if isinstance(value, sympy.erfc):
+        tail = _erfc(expand, z.times(sympy.Integer(sign)))
+        return tail if sign > 0 else expand.add(constant(2), tail.times(sympy.S.NegativeOne))
+    if isinstance(value, sympy.atan):
+        return expand(sign * sympy.pi / 2 - sympy.atan(1 / value.args[0]))
+    if sign < 0:
+        raise Unknown("Γ has no series on the negative axis")
+    if isinstance(value, sympy.gamma):
+        return expand.exp(_log_gamma(expand, z))
+    m = value.args[0]
+    return hurwitz(expand, Fraction(int(m) + 1), z).times((-1) ** (m + 1) * sympy.factorial(m))
+
+
+def _log_gamma(expand: Expander, z: Series) -> Series:
+    """log Γ(w + a) ~ (w + a − ½) log w − w + ½ log 2π + Σ (−1)ᵏ⁺¹ Bₖ₊₁(a) / (k (k + 1) wᵏ)."""
+    a = z.terms.get(0, sympy.S.Zero)
+    w = replace(z, terms={k: c for k, c in z.terms.items() if k != 0})
+    t = sympy.Dummy()
+    corrections = (
+        (-1) ** (k + 1) * sympy.bernoulli(k + 1, t).xreplace({t: a}) / (k * (k + 1))
+        if k
+        else sympy.log(2 * sympy.pi) / 2
+        for k in itertools.count()
+    )
+    main = expand.multiply(added(z, constant(-_HALF)), expand.log(w))
+    return added(
+        main, w.times(sympy.S.NegativeOne), expand.compose(corrections, expand.power(w, Fraction(-1)))
+    )
+
+
+def hurwitz(expand: Expander, s: Fraction, z: Series) -> Series:
+    """ζ(s, z) = Σₖ (z + k)^−s for a large z, continued to every s, and −ψ(z) in its place at s = 1."""
+    order = sympy.Rational(s.numerator, s.denominator)
+
+    def coefficient(k: int) -> sympy.Expr:
+        if k < 2:
+            return _HALF if k else sympy.S.Zero if s == 1 else 1 / (order - 1)
+        return sympy.bernoulli(k) * sympy.rf(order, k - 1) / sympy.factorial(k)
+
+    tail = expand.compose(map(coefficient, itertools.count()), expand.power(z, Fraction(-1)))
+    if s == 1:
+        return added(expand.log(z).times(sympy.S.NegativeOne), tail)
+    return expand.multiply(expand.power(z, 1 - s), tail)
+
+
+def _erfc(expand: Expander, z: Series) -> Series:
+    coefficients = ((-1) ** k * sympy.rf(_HALF, k) / sympy.sqrt(sympy.pi) for k in itertools.count())
+    decay = expand.exp(expand.multiply(z, z).times(sympy.S.NegativeOne))
+    inverse = expand.power(z, Fraction(-1))
+    return expand.multiply(decay, inverse, expand.compose(coefficients, expand.multiply(inverse, inverse)))

@@ -1,0 +1,139 @@
+"""Series of sums and products: from a closed form, term by term, or by Euler–Maclaurin summation."""
+
+from fractions import Fraction
+
+import sympy
+
+from asymptotica.theory.algebra.facts import Facts, Split, compared
+from asymptotica.theory.algebra.identities import normal
+from asymptotica.theory.algebra.polynomials import factors
+from asymptotica.theory.algebra.sums import closed, layers
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.series.expander import Expander, TooShort
+from asymptotica.theory.series.functions import hurwitz
+from asymptotica.theory.series.power_series import Bounded, Series, added, collected, constant, slack
+
+
+def expand_sum(expand: Expander, value: sympy.Expr) -> Series:
+    term, index, first, last = layers(value)
+    facts = expand.facts
+    if last != sympy.oo:
+        facts = facts.assuming(occupied := compared(last - first + 1, ">="))
+        if not expand.holds(occupied):
+            return constant(int(isinstance(value, sympy.Product)))
+    is_sum, term_moves = isinstance(value, sympy.Sum), expand.x in term.free_symbols
+    if (
+        is_sum
+        and not term_moves
+        and last != sympy.oo
+        and (start := _gauss_constant(term, index, first, facts))
+    ):
+        return _partial_sum(expand, term, index, last, start)
+    if (formula := closed(value, facts)) != value:
+        return expand(formula)
+    if not is_sum:
+        return expand.exp(expand(sympy.Sum(sympy.log(term), (index, first, last))))
+    if last == sympy.oo:
+        raise Unknown("no closed form is known for the infinite sum")
+    if not (first.has(expand.x) or last.has(expand.x)):
+        return _termwise(expand, term, (index, first, last))
+    weight, term = _separated(term, expand.x, index)
+    if first.has(expand.x):
+        upper, lower = (_partial_sum(expand, term, index, end, sympy.S.Zero) for end in (last, first - 1))
+        return expand.multiply(expand(weight), added(upper, lower.times(sympy.S.NegativeOne)))
+    base, exponent = term.as_base_exp()
+    is_power = base == index and first == 1 and exponent.is_Rational
+    start = sympy.zeta(-exponent) if is_power else slack(little=False)
+    return expand.multiply(expand(weight), _partial_sum(expand, term, index, last, start))
+
+
+def _separated(term: sympy.Expr, x: sympy.Symbol, index: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr]:
+    weight, rest = sympy.expand_power_base(term).as_independent(index, as_Add=False)
+    if rest.has(x):
+        raise Unknown("both the terms and the limits of a sum move, and it has no closed form")
+    return weight, rest
+
+
+def _termwise(expand: Expander, term: sympy.Expr, limits: tuple) -> Series:
+    index, first, last = limits
+    inside = expand.facts.assuming(compared(index - first, ">="), compared(last - index, ">="))
+    try:
+        series = Expander(expand.x, expand.target, inside, expand.width)(term)
+    except Split as split:
+        raise (
+            Unknown("the terms of a sum behave differently") if split.condition.has(index) else split
+        ) from None
+    if any(c.has(index) for c in series.scale.values()) or any(c.has(Bounded) for c in series.terms.values()):
+        raise Unknown("the terms of a sum behave differently")
+    totals = (
+        (
+            k,
+            sympy.Add(
+                *(
+                    _pulled_out(part, limits, expand.facts)
+                    for part in sympy.Add.make_args(sympy.expand_mul(c))
+                )
+            ),
+        )
+        for k, c in series.terms.items()
+    )
+    return Series(collected(totals), series.order, series.scale)
+
+
+def _pulled_out(part: sympy.Expr, limits: tuple, facts: Facts) -> sympy.Expr:
+    weight, rest = part.as_independent(limits[0], as_Add=False)
+    if any(symbol.name.startswith("log ") for symbol in rest.free_symbols):
+        raise Unknown("the terms of a sum behave differently")
+    return weight * closed(sympy.Sum(rest, limits), facts)
+
+
+def _partial_sum(
+    expand: Expander, term: sympy.Expr, index: sympy.Symbol, last: sympy.Expr, start: sympy.Expr
+) -> Series:
+    """If the term is Σ cₛ k^−s for large k, its sum up to m is a constant − Σ cₛ ζ(s, m + 1)."""
+    end = expand.firm(expand.plain(expand(last + 1)))
+    if end.lead >= 0 or expand.sign(end) < 0:
+        raise Unknown("the limits of a sum must tend to infinity")
+    k = sympy.Dummy("k", integer=True, positive=True)
+    along = Expander(k, sympy.oo, expand.facts, expand.width + 1)
+    series = along.rescaled(along(term.xreplace({index: k})), constant(1))
+    if series is None or any(c.has(along.L, Bounded) for c in series.terms.values()):
+        raise Unknown("the terms of the sum do not behave like powers")
+    if series.order <= 1:
+        raise TooShort
+    tails = (hurwitz(expand, Fraction(s), end).times(-c) for s, c in series.terms.items())
+    return added(constant(start), *tails, Series({}, (1 - series.order) * end.lead))
+
+
+def _gauss_constant(
+    term: sympy.Expr, index: sympy.Symbol, first: sympy.Expr, facts: Facts
+) -> sympy.Expr | None:
+    """The constant in the partial sums of ₂F₁(a, b; c; 1): Gauss's value, continued to where it diverges."""
+    if (
+        not first.is_Integer
+        or term.free_symbols != {index}
+        or not term.has(sympy.binomial, sympy.gamma, sympy.factorial)
+    ):
+        return None
+    k = sympy.Symbol("k ", integer=True, nonnegative=True)
+    ratio, parts = factors(
+        normal(term.xreplace({index: first + k + 1}) / term.xreplace({index: first + k}), facts)
+    )
+    above, below = [], []
+    for factor, multiplicity in parts:
+        slope = factor.diff(k)
+        if not (slope.is_Rational and slope and factor.xreplace({k: 0}).is_Rational):
+            return None
+        ratio *= slope**multiplicity
+        (above if multiplicity > 0 else below).extend([factor.xreplace({k: 0}) / slope] * abs(multiplicity))
+    whole = [d for d in below if d.is_Integer and 1 <= d <= 20]
+    if ratio != 1 or len(above) != 2 or len(below) != 2 or not whole:
+        return None
+    back = min(whole) - 1  # the hypergeometric series starts this many terms before ours
+    below.remove(back + 1)
+    a, b, c = (x - back for x in (*above, *below))
+    if any(x.is_Integer and x <= 0 for x in (a, b, c, c - a - b)):
+        return None
+    terms = [sympy.rf(a, j) * sympy.rf(b, j) / (sympy.rf(c, j) * sympy.factorial(j)) for j in range(back + 1)]
+    gauss = sympy.gamma(c) * sympy.gamma(c - a - b) / (sympy.gamma(c - a) * sympy.gamma(c - b))
+    return normal(term.xreplace({index: first}) * (gauss - sum(terms[:-1])) / terms[-1], facts)
