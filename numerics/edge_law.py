@@ -137,7 +137,7 @@ class TracyWidom:
 
     @cached_property
     def _rough_inverse(self) -> Callable[[np.ndarray], np.ndarray]:
-        """s as a piecewise linear function of asinh(-g), on knots so evenly spaced that none is searched for."""
+        """s as a piecewise linear function of asinh(-g), on evenly spaced knots, which need no search."""
         w = np.arcsinh(-self._g(self._grid))
         knots, spacing = np.linspace(w[0], w[-1], _QUANTILE_KNOTS, retstep=True)
         s = np.interp(knots, w, self._grid)

@@ -83,7 +83,9 @@ class Frame:
 
     @property
     def cost(self) -> float:
-        return len(self._bases) * (2.5e-8 * self.n if self._is_explicit else 2e-8 * len(self._bases))
+        if self._is_explicit:
+            return self.n * sum(d.law.seconds if d.law else 6e-9 for d in self._bases)
+        return 2e-8 * len(self._bases) ** 2
 
     def draw(self, variates: Variates, rng: np.random.Generator) -> Coordinates:
         columns = self._explicit(len(variates), rng) if self._is_explicit else self._reduced(variates)
@@ -139,7 +141,7 @@ def triangular(columns: Sequence[np.ndarray]) -> np.ndarray:
     """The (draw, r, r) coordinates of r vectors in an orthonormal basis of a space that contains them."""
     if len(columns) == 1:
         return _norms(columns[0])[:, :, None]
-    factor = np.linalg.qr(np.stack(np.broadcast_arrays(*columns), axis=2), mode="r")
+    factor = np.asarray(np.linalg.qr(np.stack(np.broadcast_arrays(*columns), axis=2), mode="r"))
     return np.pad(factor, ((0, 0), (0, len(columns) - factor.shape[1]), (0, 0)))
 
 

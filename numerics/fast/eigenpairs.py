@@ -11,7 +11,7 @@ otherwise rebuilt deeper.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,14 +22,18 @@ from asymptotica.numerics.fast.jacobi import EPS, Jacobi
 _CACHED_ENTRIES = 2**15
 _MOST_ENTRIES = 2**21
 _VECTOR_LANES = 32
+_SCALAR_LANES = 8  # enough to hide the latency of a division
 _PILOT_DRAWS = 16
 
+Kind = TypeVar("Kind", bound=Ensemble)
 
-def blocks(ensemble: Ensemble, depth: int) -> Iterator[tuple[np.ndarray, Ensemble]]:
+
+def blocks(ensemble: Kind, depth: int) -> Iterator[tuple[np.ndarray, Kind]]:
     """Split a batch into blocks that fit the cache if they can, and fill the vector registers if not."""
     entries = depth * ensemble.width
     lanes = max(1, _CACHED_ENTRIES // entries // _VECTOR_LANES) * _VECTOR_LANES
-    lanes = max(1, min(lanes, _MOST_ENTRIES // entries))
+    if lanes * entries > _MOST_ENTRIES // 2:
+        lanes = max(1, min(_SCALAR_LANES, _MOST_ENTRIES // entries))
     for first in range(0, len(ensemble), lanes):
         draws = np.arange(first, min(first + lanes, len(ensemble)))
         yield draws, ensemble.take(draws)

@@ -63,6 +63,14 @@ class Plain:
     def right(self) -> set[Direction]:
         return {r for (_, r), _ in self.outer}
 
+    def as_vector(self) -> dict[Direction, Fraction]:
+        """A non-zero row or column, as a combination of directions."""
+        if self.identity or any(SCALAR not in pair for pair, _ in self.outer):
+            raise Declined
+        if vector := collected((r if l == SCALAR else l, c) for (l, r), c in self.outer):
+            return vector
+        raise Declined
+
     def scaled(self, factor: Fraction) -> "Plain":
         if self.root and factor < 0:
             raise Declined

@@ -14,8 +14,9 @@ from asymptotica.numerics.fast.models import Gram, Model, Spectral, Wigner
 if TYPE_CHECKING:
     from asymptotica.numerics.fast.batch import Batch
 
+_CACHED_ROWS = 9000
 _WIDEST_BAND = 12
-_MOST_ENTRIES = 2**25
+_MOST_ENTRIES = 2**24
 _LARGEST_POWER = 1e120
 _DENSE_IS_FASTER_BELOW = 48
 
@@ -46,6 +47,14 @@ class Statistic:
     tridiagonal_only: bool = False  # on a wider band it needs all eigenvalues
 
 
+def _strengths(model: Model) -> np.ndarray:
+    """None are known where the signal has no finite variance."""
+    try:
+        return model.strengths()
+    except Declined:
+        return np.zeros(0)
+
+
 @dataclass(frozen=True)
 class Source:
     """One noise matrix, and every statistic that sees it.
@@ -69,7 +78,7 @@ class Source:
 
     def _check(self, statistic: Statistic, matrix: Spectral) -> None:
         model, work = matrix.model, self._work(statistic)
-        largest = max(abs(model.strengths()), default=0.0) + model.n + model.p
+        largest = max(abs(_strengths(model)), default=0.0) + model.n + model.p
         if (
             not largest < _LARGEST_POWER ** (1 / max(1, matrix.f.degree))
             or self._depth(statistic) * self.width > _MOST_ENTRIES
@@ -143,15 +152,16 @@ class Source:
         return self.width * (1 + f.degree) if statistic.work == "corner" and not f.poles else model.rank
 
     def _eigenpair_depth(self, model: Model, k: int) -> float:
-        r, strengths, stretch = self.width, np.sort(model.strengths())[::-1], 1.0
+        r, strengths, stretch, least = self.width, np.sort(_strengths(model))[::-1], 1.0, 0.0
         if model.rank + 1 - k < k:
             if model.p > model.n and (r > 1 or self.wants_vector(model, k)):
                 return model.rank
             k, strengths = model.rank + 1 - k, -strengths[::-1]
-            if isinstance(model, Gram):
-                stretch = (max(model.n, model.p) / max(1, abs(model.n - model.p))) ** (2 / 3)
+            if isinstance(model, Gram):  # the lower edge of a nearly square matrix reaches far down
+                squareness = max(model.n, model.p) / max(1, abs(model.n - model.p))
+                stretch, least = 1.5 * squareness ** (2 / 3), 10 * squareness**2
         airy_zero = (1.5 * math.pi * k) ** (2 / 3)
-        depth = min(model.rank, (16 + airy_zero) * stretch * (model.rank * r**2) ** (1 / 3))
+        depth = min(model.rank, max(least, (16 + airy_zero) * stretch * (model.rank * r**2) ** (1 / 3)))
         if k <= len(strengths) and strengths[k - 1] > 1:
             return min(depth, r * (4 + 18 / math.log(strengths[k - 1])))
         return depth
@@ -164,17 +174,19 @@ class Source:
     def cost(self, picks: int) -> float:
         """Predicted seconds for one draw, from the time that each kind of work takes for one row."""
         r = self.width
-        search = 1.4e-8 if r == 1 else 2e-8 * r**2
+        search = 1.4e-8 if r == 1 else 1.4e-8 * r**2
         total, solved = 1e-7 if r == 1 else 4e-7 * r, set()
         for statistic, matrix in zip(self.statistics, self.matrices, strict=True):
             work, depth = self._work(statistic), self._depth(statistic)
+            uncached = 1.8 if depth > _CACHED_ROWS else 1.0
             if work == "all":
                 total += 2e-5 + 1.5e-8 * r * depth**2
             elif work in ("sweep", "corner"):
-                total += 4e-9 * r**2 * (2 + matrix.f.degree**2 / 4 + sum(matrix.f.poles.values())) * depth
+                passes = 2 + matrix.f.degree**2 / 4 + sum(matrix.f.poles.values())
+                total += 2.2e-9 * r**2 * passes * depth * uncached
             elif work == "pick":
-                total += picks * search * depth
+                total += picks * search * depth * uncached
             elif (matrix.model, statistic.ranks) not in solved:
                 solved.add((matrix.model, statistic.ranks))
-                total += search * depth
+                total += search * depth * uncached
         return total

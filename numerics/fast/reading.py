@@ -9,7 +9,7 @@ from asymptotica import numerics
 from asymptotica.language.arithmetic import Point, is_arithmetic, value_at, whole_at
 from asymptotica.language.tree import ONE, ZERO, Apply, Expr, Random, apply
 from asymptotica.language.vocabulary.laws import spikes
-from asymptotica.numerics.fast.directions import Declined, Direction
+from asymptotica.numerics.fast.directions import Declined, Direction, inner
 from asymptotica.numerics.fast.forms import Noise, Noisy, Plain, Product, root_of
 from asymptotica.numerics.fast.models import Form, Spectral, spectral
 
@@ -138,22 +138,21 @@ class Reader:
         raise Declined
 
     def _scaled(self, A: Expr, factor: Fraction) -> Form:
-        form = self.form(A)
-        return form.scaled(factor) if factor else Plain(*(self.size(n) for n in A.shape))  # type: ignore[arg-type]
+        rows, columns = map(self.size, A.shape)
+        return self.form(A).scaled(factor) if factor else Plain(rows, columns)
 
     def _power(self, A: Expr, k: int) -> Spectral:
         base = self.spectral(A)
         return replace(base, f=base.f**k)
 
     def _normalised(self, x: Plain) -> Plain:
-        if len(x.outer) == 1 and x.columns == 1:
-            (((direction, _), c),) = x.outer
-            if direction.kind == "gaussian":
-                return Plain.column(replace(direction, unit=True)).scaled(Fraction(1 if c > 0 else -1))
-        square = x.T @ x if x.columns == 1 else x @ x.T
-        if not square.outer:
-            raise Declined
-        return x.scaled(1 / root_of(square.outer[0][1]))
+        vector = x.as_vector()
+        (first, c), *others = vector.items()
+        if first.kind == "gaussian" and not others:
+            unit = Plain.column(replace(first, unit=True)).scaled(Fraction(1 if c > 0 else -1))
+            return unit if x.columns == 1 else unit.T
+        square = sum(c * d * inner(a, b) for a, c in vector.items() for b, d in vector.items())
+        return x.scaled(1 / root_of(Fraction(square)))
 
     def _random(self, X: Random) -> Form:
         rows, columns = map(self.size, X.shape)

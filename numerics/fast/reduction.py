@@ -47,7 +47,9 @@ class Reduction:
         self.method = " and ".join(dict.fromkeys(source.method for source in sources)) or "scalar"
         self.cost = sum(source.cost(self.group) for source in sources) + sum(frame.cost for frame in spaces)
         self.cost += 1e-7 * len(entries)
-        self.setup_cost = 2e-4 + 6e-4 * sum(len(s.ranks) for s in every) + 24 * self.cost * bool(sources)
+        self.setup_cost = (
+            2e-4 + 4e-4 * sum(len(s.ranks) for s in every) + 8 * self.cost * any(s.ranks for s in every)
+        )
 
     def draw(self, count: int, rng: np.random.Generator, controls: bool = False) -> dict[Any, np.ndarray]:
         """Each node's values. With `controls`, the key "controls" holds control variates of mean zero."""

@@ -17,9 +17,12 @@ import numpy as np
 
 from asymptotica import numerics
 from asymptotica.language.arithmetic import Point
-from asymptotica.language.tree import Apply, Expr, apply, averages, difference, frees
+from asymptotica.language.tree import Expr, averages, frees
 from asymptotica.numerics.fast.chains import Layout, Particles, Recorded
-from asymptotica.numerics.fast.reduction import Reduction, left_to_draw, reduce
+from asymptotica.numerics.fast.directions import Declined
+from asymptotica.numerics.fast.margins import event_margins
+from asymptotica.numerics.fast.reading import Reader
+from asymptotica.numerics.fast.reduction import left_to_draw, reduce
 from asymptotica.numerics.fast.variates import Variates
 
 _SPLIT = 5
@@ -27,8 +30,13 @@ _PILOT_PARTICLES = 500
 _PILOT_SHARE = 0.3
 _MOST_LEVELS = 64
 _ACCEPTANCE = 0.4
+# An event that pins a variate to a tiny range, such as a nearly singular square matrix, forces ever smaller
+# steps. The other variates then stop mixing and the interval would be too narrow, so the levels end there.
+_SMALLEST_STEP = 0.1
 _HELD_ENTRIES = 2**22
 _FEWEST_FAMILIES = 20
+_NEGLIGIBLE_LEVELS = 3
+_TINY = 1e-300
 
 
 class Tail(NamedTuple):
@@ -40,21 +48,6 @@ class Tail(NamedTuple):
 class _Level(NamedTuple):
     margin: float
     step: float  # of the chain that stays above it
-
-
-def _margin(event: Expr) -> Expr | None:
-    """A quantity that is positive on the event and grows the further inside it a draw is."""
-    match event:
-        case Apply("gt" | "ge", (a, b)) | Apply("lt" | "le", (b, a)):
-            return difference(a, b)
-        case Apply("and" | "or" as op, (first, second)):
-            a, b = _margin(first), _margin(second)
-            return None if a is None or b is None else apply("min" if op == "and" else "max", a, b)
-    return None
-
-
-class _Unsuitable(Exception):
-    """The margin is undefined or flat on some draws, so its levels say nothing about the event."""
 
 
 @dataclass(frozen=True)
@@ -74,18 +67,32 @@ class _Population:
 
 
 class _Splitting:
-    def __init__(self, margin: Expr, point: Point, reduction: Reduction, rng: np.random.Generator) -> None:
-        self._margin, self._point, self._reduction, self._rng = margin, point, reduction, rng
+    """The probability that the first margin is positive and the others, counted elsewhere, are not."""
+
+    def __init__(self, exprs: list[Expr], point: Point, rng: np.random.Generator) -> None:
+        reduction = reduce(exprs, point)
+        if reduction is None or left_to_draw(exprs, reduction.nodes):
+            raise Declined
+        self._exprs, self._point, self._reduction, self._rng = exprs, point, reduction, rng
         self._layout: Layout = {}
         self._margins(Recorded(Variates.draw(rng, 64).keys, layout=self._layout, few=16))
-        self.entries = 1 + sum(map(len, self._layout.values()))
+        entries = 1 + sum(map(len, self._layout.values()))
+        self._most_particles = max(_PILOT_PARTICLES, _HELD_ENTRIES // entries)
+        self._move_cost = reduction.cost + 1e-7 + 8e-9 * entries
+        self._level_cost = _SPLIT * reduction.setup_cost
+        self.pilot_cost = _PILOT_PARTICLES * self._move_cost + self._level_cost  # for each level
 
     def _margins(self, variates: Variates) -> np.ndarray:
+        """The first margin, kept below 0 wherever another is positive."""
         known = self._reduction.evaluate(variates, self._rng)
-        (margins,) = numerics.evaluate([self._margin], self._point, known)
-        if np.isnan(margins).any() or (margins == 0).mean() > 0.01:
-            raise _Unsuitable
-        return margins
+        margin, *others = np.broadcast_arrays(
+            *numerics.evaluate(self._exprs, self._point, known), variates.keys
+        )[:-1]
+        if np.isnan(margin).any() or (margin == 0).mean() > 0.01:
+            raise Declined  # levels of a margin that is undefined or flat say nothing about the event
+        for other in others:
+            margin = np.where(other > 0, np.minimum(margin, -_TINY), margin)
+        return margin
 
     def _start(self, count: int) -> _Population:
         particles = Particles.start(self._layout, self._rng, count)
@@ -107,7 +114,7 @@ class _Splitting:
         """The pilot run. The last level is 0 if the event was reached."""
         population, step = self._start(_PILOT_PARTICLES), 0.7
         levels: list[_Level] = []
-        while len(levels) < most:
+        while len(levels) < most and step > _SMALLEST_STEP:
             order = np.argsort(population.margins)
             best = order[-_PILOT_PARTICLES // _SPLIT :]
             levels.append(_Level(min(0.0, float(np.nextafter(population.margins[best[0]], -np.inf))), step))
@@ -119,7 +126,7 @@ class _Splitting:
             step = min(1.0, step * max(0.1, accepted / _ACCEPTANCE))
         return levels
 
-    def descendants(self, levels: list[_Level], count: int) -> Iterator[np.ndarray]:
+    def _descendants(self, levels: list[_Level], count: int) -> Iterator[np.ndarray]:
         """For each level, an unbiased estimate of its probability from each of `count` starting particles."""
         population, weight = self._start(count), 1.0
         for level in levels:
@@ -131,6 +138,20 @@ class _Splitting:
                 weight /= share
             if len(population.margins) and level is not levels[-1]:
                 population, weight = self._split(population, level)[0], weight / _SPLIT
+
+    def estimate(self, levels: list[_Level], work: float, miss: float) -> Tail:
+        each_level = work / len(levels)
+        runs = math.ceil(each_level / (self._most_particles * self._move_cost + self._level_cost))
+        count = max(_PILOT_PARTICLES, int((each_level / runs - self._level_cost) / self._move_cost))
+        sums = np.zeros((len(levels), 2))
+        for _ in range(runs):
+            sums += [(y.sum(), y @ y) for y in self._descendants(levels, count)]
+        intervals = [_interval(float(total), float(squares), runs * count, miss) for total, squares in sums]
+        reached = levels[-1].margin == 0
+        if reached and intervals[-1]:
+            return intervals[-1]
+        high = next((interval.high for interval in reversed(intervals) if interval), 1.0)
+        return Tail(min(high, float(sums[-1, 0]) / (runs * count)) if reached else 0.0, 0.0, high)
 
 
 def _interval(total: float, squares: float, count: int, miss: float) -> Tail | None:
@@ -151,36 +172,27 @@ def tail(event: Expr, point: Point, rng: np.random.Generator, work: float, miss:
     `work` is in predicted seconds. If it does not reach the event, the interval runs from 0 to the bound for
     the last level that it resolves. The result is None where no fast path covers the event.
     """
-    margin = _margin(event)
-    if margin is None or averages(margin) or frees(margin):
-        return None
-    reduction = reduce([margin], point)
-    if reduction is None or left_to_draw([margin], reduction.nodes):
+    if averages(event) or frees(event):
         return None
     try:
-        return _estimate(_Splitting(margin, point, reduction, rng), reduction, work, miss)
-    except _Unsuitable:
+        exprs = event_margins(event, Reader(point))
+        parts = [_Splitting([expr, *exprs[:i]], point, rng) for i, expr in enumerate(exprs)]
+        return _union(parts, work, miss)
+    except Declined:
         return None
 
 
-def _estimate(splitting: _Splitting, reduction: Reduction, work: float, miss: float) -> Tail | None:
-    move, overhead = reduction.cost + 8e-9 * splitting.entries, _SPLIT * reduction.setup_cost
-    pilot_level = _PILOT_PARTICLES * move + overhead
-    levels = splitting.levels(min(_MOST_LEVELS, int(_PILOT_SHARE * work / pilot_level)))
-    if not levels:
-        return None
-    each_level, most = (
-        work / len(levels) - pilot_level,
-        max(_PILOT_PARTICLES, _HELD_ENTRIES // splitting.entries),
-    )
-    runs = math.ceil(each_level / (most * move + overhead))
-    count = int((each_level / runs - overhead) / move)
-    sums = np.zeros((len(levels), 2))
-    for _ in range(runs):
-        sums += [(y.sum(), y @ y) for y in splitting.descendants(levels, count)]
-    intervals = [_interval(total, squares, runs * count, miss) for total, squares in sums]
-    reached = levels[-1].margin == 0
-    if reached and intervals[-1]:
-        return intervals[-1]
-    high = next((interval.high for interval in reversed(intervals) if interval), 1.0)
-    return Tail(min(high, sums[-1, 0] / (runs * count)) if reached else 0.0, 0.0, high)
+def _union(parts: list[_Splitting], work: float, miss: float) -> Tail:
+    """Add up disjoint parts. One that is far less likely than another needs only an upper bound."""
+    most = min(_MOST_LEVELS, int(_PILOT_SHARE * work / sum(part.pilot_cost for part in parts)))
+    if most < 1:
+        raise Declined
+    ladders = []
+    for part in parts:
+        ladders.append(part.levels(most))
+        work -= len(ladders[-1]) * part.pilot_cost
+        if ladders[-1][-1].margin == 0:
+            most = min(most, len(ladders[-1]) + _NEGLIGIBLE_LEVELS)
+    pairs = zip(parts, ladders, strict=True)
+    found = [part.estimate(levels[:most], work / len(parts), miss / len(parts)) for part, levels in pairs]
+    return Tail(*(min(1.0, sum(ends)) for ends in zip(*found, strict=True)))

@@ -55,10 +55,10 @@ def recognise(node: Expr, reader: Reader) -> Statistic:
         case Apply("abs", (component,)):
             eigenvector, w, _ = _component(component, reader)
             return eigenvector.modulus(w)
-        case Apply("pow", (component, power)) if (k := reader.whole(power)) % 2 == 0:
+        case Apply("pow", (component, power)) if (exponent := reader.whole(power)) % 2 == 0:
             eigenvector, w, _ = _component(component, reader)
             if eigenvector.matrix.model.beta == 1:
-                return _then(eigenvector.modulus(w), lambda modulus: modulus**k)
+                return _then(eigenvector.modulus(w), lambda modulus: modulus**exponent)
         case Apply("index" | "matmul") if not node.shape:
             return _entry(node, reader)
     raise Declined
@@ -148,10 +148,9 @@ def _extreme_entry(op: str, array: Expr, reader: Reader) -> Statistic:
 
 
 def _vector(form: Form) -> Vector:
-    """A non-zero row or column, as a combination of directions."""
-    if not isinstance(form, Plain) or form.identity or not form.outer or min(form.rows, form.columns) > 1:
+    if not isinstance(form, Plain):
         raise Declined
-    return {direction: c for (direction, _), c in (form if form.columns == 1 else form.T).outer}
+    return form.as_vector()
 
 
 def _combined(vector: Vector, coordinates: Coordinates) -> np.ndarray:

@@ -52,6 +52,7 @@ CASES = [
     (f"{SPIKED}(8, 7, [3, 2, 1], 1)", "eig(C, 1); eig(C, 3); eig(C, -1); overlap(C, 2); tr(C^2)"),
     (f"{SPIKED}(3, 7, [3, 2], 1, u = fixed)", "eig(C, 2); eig(C, 3); overlap(C, 2); spectrum(C); C[1, 2]"),
     (f"{SPIKED}(4, 3, [1, 2], 1, u = rademacher)", "eig(C, 1); eig(C, 3); overlap(C, 1)"),
+    (f"{SPIKED}(5, 3, 1, 1, u = StudentT(1))", "eig(C, 1); eig(C, 2)"),
     (f"{SPIKED}(60, 3, [1, 2], 1)", "logdet(C); tr(inv(C))"),
     (RECTANGULAR, "sv(Y, 1); eigvec(Y'*Y, 1)[1]"),
     (RECTANGULAR, "sv(Y, 2); eigvec(Y*Y', 1)[1]"),
@@ -69,9 +70,9 @@ def expressions(definitions, quantities):
     return [parse(f"{definitions}; {text}").statement.expressions[0] for text in quantities.split("; ")]
 
 
-def draws(definitions, quantities, dense):
+def draws(definitions, quantities, dense, **point):
     exprs = expressions(definitions, quantities)
-    sampler = Sampler(exprs, {}, dense=dense)
+    sampler = Sampler(exprs, point, dense=dense)
     assert (sampler.method == "dense") == dense
     return np.array(sampler.draw(DRAWS, np.random.default_rng(dense)))
 
@@ -87,6 +88,20 @@ def least_p_value(ours, literal):
 @pytest.mark.parametrize(("definitions", "quantities"), CASES)
 def test_fast_path_has_the_joint_law_of_the_literal_model(definitions, quantities):
     assert least_p_value(draws(definitions, quantities, False), draws(definitions, quantities, True)) > 1e-6
+
+
+@pytest.mark.parametrize(("n", "p"), [(1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (3, 2)])
+@pytest.mark.parametrize(
+    ("definitions", "quantities"),
+    [
+        (f"{SPIKED}(n, p, 2, 1)", "eig(C, 1); eig(C, -1); overlap(C, 1); tr(C^2); C[1, 1]"),
+        ("W ~ GUE(n + p - 1); x ~ Sphere(n + p - 1); Y = W - x*x'", "eig(Y, 1); tr(Y^3); x'*Y^2*x"),
+        ("x ~ Gaussian(n); y ~ Gaussian(n); z = x'/norm(x')", "x'*y; z*y; norm(x); y[1]"),
+    ],
+)
+def test_the_smallest_sizes(definitions, quantities, n, p):
+    ours, literal = (draws(definitions, quantities, dense, n=n, p=p) for dense in (False, True))
+    assert least_p_value(ours, literal) > 1e-6
 
 
 @pytest.mark.parametrize(
