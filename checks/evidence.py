@@ -55,4 +55,10 @@ def point_json(point: Point) -> dict[str, int | float]:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.2g}%" if 1e-6 <= share < 0.995 else f"{100 * share:.0f}%" if share > 0.5 else f"{share:.0e}"
+    return (
+        f"{100 * share:.2g}%"
+        if 1e-6 <= share < 0.995
+        else f"{100 * share:.0f}%"
+        if share > 0.5
+        else f"{share:.0e}"
+    )

@@ -8,18 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from asymptotica.checks.settings import ALLOWANCE
 from asymptotica.language import Claim, Point, Region
 from asymptotica.language.tree import Expr
 
 if TYPE_CHECKING:
     from asymptotica.numerics import Model, Sampler
 
-ALLOWANCE = {"quick": 3.0, "normal": 20.0, "deep": 200.0}
-"""The most work that a claim may take, in seconds of a reference core as the cost model predicts them."""
-
 TARGET_RESOLUTION = 0.01
 TOLERANCE = 0.1  # the coarsest resolution that counts as support
 LOOK = 1e-9  # the chance that one two-sided interval misses; a check takes fewer than 1,000 looks
+
+
+def stream(seed: int, *key: object) -> np.random.Generator:
+    """The random stream of one unit of work. It depends on the seed and the key alone."""
+    digest = hashlib.blake2b(repr((seed, key)).encode(), digest_size=16).digest()
+    return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Trial:
     dense: bool = False  # use the literal model even where a fast path applies
     on_work: Callable[[float], None] | None = None  # told the share of the allowance that is spent
     spent: float = field(default=0.0, init=False)
+    first_shortcut: tuple[Sequence[Expr], Point, Any] | None = field(default=None, init=False)
 
     @cached_property
     def region(self) -> Region:
@@ -50,14 +55,15 @@ class Trial:
             self.on_work(min(1.0, self.spent / self.allowance))
 
     def rng(self, *key: object) -> np.random.Generator:
-        """The stream of one unit of work. It depends on the seed and the key alone."""
-        digest = hashlib.blake2b(repr((self.seed, key)).encode(), digest_size=16).digest()
-        return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
+        return stream(self.seed, *key)
 
     def sampler(self, exprs: Sequence[Expr], point: Point, **options: Any) -> "Sampler":
         from asymptotica.numerics import Sampler
 
-        return Sampler(exprs, point, model=self.model, **{"dense": self.dense, **options})
+        sampler = Sampler(exprs, point, model=self.model, **{"dense": self.dense, **options})
+        if self.first_shortcut is None and sampler.method != "dense" and self.model is None:
+            self.first_shortcut = (exprs, point, options.get("known", {}))
+        return sampler
 
     def about(self, claim: Claim, share: float = 1.0) -> "Trial":
         """A trial of a related claim, with a share of the allowance that remains."""

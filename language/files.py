@@ -35,6 +35,7 @@ class Entry:
     untestable: str | None = None
     note: str | None = None
     corrects: str | None = None  # the id of the wrong claim that this one puts right
+    origin: str | None = None  # the talk or file that it came from
 
 
 @dataclass(frozen=True)

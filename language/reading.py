@@ -89,6 +89,7 @@ def _resolve(written: Syntax, text: str, model: Signature) -> Claim:
         {d.name: defined[d.name] for d in used if d.relation == "="},
     )
     _check_clauses(claim, syntax, parameters(*roots, *defined.values()))
+    _check_relevance(claim, parameters(*statement.expressions, *defined.values()))
     return claim
 
 
@@ -189,6 +190,17 @@ def _check_clauses(claim: Claim, syntax: Syntax, mentioned: list[str]) -> None:
         if event.is_random and not _is_sample_by_sample(claim.statement, claim):
             cause = "a hypothesis on random quantities needs a sample-by-sample statement: write E[A | event]"
             raise ClaimError(f"{cause} or P[event | event]", event.span)
+
+
+def _check_relevance(claim: Claim, known: list[str]) -> None:
+    """A misspelt name in a hypothesis would pass for a new parameter, and silently widen the claim."""
+    for event in claim.hypotheses:
+        others = parameters(*(other for other in claim.hypotheses if other is not event))
+        for node in walk(event):
+            if isinstance(node, Param) and node.name not in (*known, *others, *claim.at):
+                hint = suggestion(node.name, known)
+                if hint or not set(parameters(event)) & set(known):
+                    raise ClaimError(f"{node.name} occurs in this hypothesis alone{hint}", node.span)
 
 
 def _check_approach(claim: Claim, syntax: Syntax, mentioned: list[str]) -> None:

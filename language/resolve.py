@@ -89,8 +89,8 @@ class Resolver:
     def resolve(self, written: Expr, scope: Scope = frozenset()) -> Expr:
         self.nesting += 1
         try:
-            if self.nesting > 2 * MAX_DEPTH:
-                raise ClaimError(f"abbreviations are nested more than {MAX_DEPTH} deep")
+            if self.nesting > MAX_DEPTH:
+                raise ClaimError(f"with its abbreviations expanded, this is nested over {MAX_DEPTH} deep")
             resolved = self._resolved(written, scope)
             if resolved.depth > MAX_DEPTH or resolved.weight > MAX_NODES:
                 limit = f"{MAX_DEPTH} levels and {MAX_NODES:,} operations"

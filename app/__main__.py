@@ -1,0 +1,5 @@
+"""`python -m asymptotica`."""
+
+from asymptotica.cli import main
+
+main()

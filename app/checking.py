@@ -1,0 +1,128 @@
+"""Check claims, claim files and talks."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from asymptotica.checks.result import Result
+from asymptotica.checks.settings import Settings
+from asymptotica.language import Claim, ClaimError, parse
+from asymptotica.language.errors import suggestion
+from asymptotica.language.files import ClaimFile, Entry, read_claim_file
+from asymptotica.workers import Progress, Stopped, Workforce
+
+UserModel = Callable[..., Any]
+
+
+def talks() -> dict[str, Path]:
+    """The bundled claim files, by name."""
+    folder = Path(str(resources.files("asymptotica.checks"))) / "talks"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def read_file(path: str | os.PathLike[str]) -> ClaimFile:
+    """A claim file, or a bundled talk by its name."""
+    if not isinstance(path, str | os.PathLike):
+        raise ClaimError(f"a claim file is given by its path, not by a {type(path).__name__}")
+    name, bundled = os.fspath(path), talks()
+    if name not in bundled and not os.path.lexists(name):
+        raise ClaimError(f"there is no file or talk named {name}{suggestion(name, bundled)}")
+    found = read_claim_file(bundled.get(name) or Path(name))
+    return replace(found, entries=[replace(entry, origin=name) for entry in found.entries])
+
+
+def read_claim(text: str, model: UserModel | None = None) -> tuple[Claim, Any]:
+    """The claim, and its model in the form that the numerics take."""
+    if model is None:
+        return parse(text), None
+    from asymptotica.numerics import Model
+
+    wrapped = Model(model, text)
+    return parse(text, model=wrapped.signature), wrapped
+
+
+def select(entries: Sequence[Entry], only: Sequence[str]) -> list[Entry]:
+    ids = [entry.id for entry in entries]
+    for wanted in only:
+        if wanted not in ids:
+            raise ClaimError(f"no claim has the id {wanted}{suggestion(wanted, ids)}")
+    return [entry for entry in entries if not only or entry.id in only]
+
+
+def judge_entries(
+    entries: Sequence[Entry],
+    settings: Settings,
+    workforce: Workforce,
+    model: Any = None,
+    on_progress: Callable[[int, float], None] = lambda *_: None,
+) -> Generator[tuple[int, Result]]:
+    """Each entry's position and result, as it is reached. `expect` is attached only afterwards."""
+    testable = [(position, entry.claim) for position, entry in enumerate(entries) if entry.claim is not None]
+    for position, entry in enumerate(entries):
+        if entry.untestable is not None:
+            yield position, _labelled(Result(None, entry.says, "untestable", entry.untestable), entry)
+    tasks = [partial(_judge, claim, settings, model) for _, claim in testable]
+    for index, result in workforce.run(tasks, lambda i, share: on_progress(testable[i][0], share)):
+        position, claim = testable[index]
+        if isinstance(result, Stopped):
+            from asymptotica.checks.verdict import unjudged
+
+            result = replace(unjudged(claim, result.reason), seconds=workforce.timeout or 0.0)
+        yield position, _labelled(result, entries[position])
+
+
+def _judge(claim: Claim, settings: Settings, model: Any, progress: Progress) -> Result:
+    from asymptotica.checks.verdict import reach_verdict, unjudged
+
+    try:
+        return reach_verdict(claim, settings, model, progress)
+    except ClaimError as error:
+        return replace(unjudged(claim, str(error.within(claim.text))), refused=True)
+
+
+def _labelled(result: Result, entry: Entry) -> Result:
+    labels = {
+        key: getattr(entry, key) for key in ("id", "says", "expect", "origin", "source", "note", "corrects")
+    }
+    return replace(result, **labels)
+
+
+def check(
+    claim: str,
+    *,
+    seed: int = 0,
+    effort: str = "normal",
+    route: str = "both",
+    model: UserModel | None = None,
+    timeout: float | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Check one claim. `model` is a function of `rng` and parameters that returns one draw as a dict."""
+    settings, workforce = Settings(seed, effort, route), Workforce(1, scheduler, timeout)
+    parsed, wrapped = read_claim(claim, model)
+    ((_, result),) = judge_entries([Entry("claim", claim, parsed.testable())], settings, workforce, wrapped)
+    if result.refused:
+        raise ClaimError(result.summary)
+    return result
+
+
+def check_file(
+    path: str | os.PathLike[str],
+    *,
+    seed: int = 0,
+    effort: str = "normal",
+    route: str = "both",
+    only: str | Sequence[str] = (),
+    timeout: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Result]:
+    """Check a claim file, or a bundled talk by name. The results are in the file's order."""
+    settings, workforce = Settings(seed, effort, route), Workforce(jobs, scheduler, timeout)
+    entries = select(read_file(path).entries, [only] if isinstance(only, str) else only)
+    results = dict(judge_entries(entries, settings, workforce))
+    return [results[position] for position in range(len(entries))]

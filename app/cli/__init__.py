@@ -1,0 +1,125 @@
+"""The command line. Each command imports its work only when it runs, so that --help is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    help="Verify the formulas of random matrix theory and high-dimensional statistics.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+_TAKES_FORMULAS = {"ignore_unknown_options": True}  # a formula may begin with a minus sign
+
+Seed = Annotated[int, typer.Option(help="One seed gives one result, on any number of workers.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. [default: the local cores]")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+
+
+@app.command(context_settings=_TAKES_FORMULAS)
+def check(
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="[CLAIM|FILE|TALK]...", show_default=False)
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
+    seed: Seed = 0,
+    effort: Annotated[
+        str, typer.Option(metavar="quick|normal|deep", help="How much work a claim may take.")
+    ] = "normal",
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Stop a claim after this long.")
+    ] = None,
+    route: Annotated[str, typer.Option(metavar="both|theory|numerics", help="Which routes run.")] = "both",
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Check this claim only; may be repeated.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a .html, .tex or .md report.")
+    ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Show every claim's table and derivation.")
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Check claims, claim files or talks; with none, the bundled talks.
+
+    Exit status: 0 all as expected; 1 one is not; 3 one is unexpectedly inconclusive; 2 bad input.
+    """
+    from asymptotica.checks.settings import Settings
+    from asymptotica.cli.check import run_check
+    from asymptotica.workers import Workforce
+
+    settings, workforce = Settings(seed, effort, route), Workforce(jobs, scheduler, timeout)
+    raise typer.Exit(run_check(targets or [], only or [], settings, workforce, report, json, verbose))
+
+
+@app.command(context_settings=_TAKES_FORMULAS)
+def derive(
+    quantity: str,
+    order: Annotated[int | None, typer.Option(metavar="K", help="Keep terms up to x^K, or n^-K.")] = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX instead of a claim.")] = False,
+) -> None:
+    """Derive a quantity's closed form, limit or series, as a claim that check reads back."""
+    from asymptotica.deriving import derive
+
+    derivation = derive(quantity, order=order)
+    print(derivation.latex if latex else derivation.text)
+
+
+@app.command(context_settings=_TAKES_FORMULAS)
+def simulate(
+    quantity: str,
+    samples: Annotated[int, typer.Option(metavar="N", help="Draws at each point.")] = 1000,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the draws to a .npy or .csv file.")
+    ] = None,
+    seed: Seed = 0,
+    dense: Annotated[bool, typer.Option("--dense", help="Use the literal model, never a fast path.")] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Draw samples of a quantity. Several values in its 'at' clause make a sweep."""
+    from asymptotica.cli.simulate import run_simulate
+    from asymptotica.workers import Workforce
+
+    run_simulate(quantity, samples, seed, dense, Workforce(jobs, scheduler), out)
+
+
+@app.command(name="list")
+def list_() -> None:
+    """Show the talks, laws, sets and functions, with their conventions."""
+    from asymptotica.cli.guide import show_vocabulary
+
+    show_vocabulary()
+
+
+@app.command()
+def init(path: Annotated[Path, typer.Argument()] = Path("paper.claims.toml")) -> None:
+    """Write a commented claim file that runs."""
+    from asymptotica.cli.guide import write_starter
+
+    write_starter(path)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # workers, not BLAS threads, use the cores
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except ValueError as error:
+        from asymptotica.language.errors import ClaimError
+
+        if not isinstance(error, ClaimError):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

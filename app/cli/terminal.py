@@ -1,0 +1,130 @@
+"""Results on a terminal. Users' text is shown as it is, never read as markup."""
+
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from asymptotica.checks.result import Result
+from asymptotica.language.files import Entry
+from asymptotica.tables import counterexample_text, deviation_table, setting, sizes_needed_lines, thinned
+
+_STYLES = {
+    "derived": "green",
+    "supported": "cyan",
+    "refuted": "red",
+    "inconclusive": "yellow",
+    "untestable": "dim",
+}
+_ROWS = 16
+_LONG = 400
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """A callback that takes the share done. The bar appears only where standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.progress import Progress, TimeElapsedColumn
+
+    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
+    shared = sys.stdout.isatty()
+    with Progress(
+        *columns, console=Console(stderr=not shared), transient=True, redirect_stdout=shared
+    ) as bar:
+        task = bar.add_task(label, total=1.0)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text("".join(c if c.isprintable() else " " for c in words), style)
+
+
+class Terminal:
+    """Prints results in the order of their files, each as soon as those before it are known."""
+
+    def __init__(self, entries: Sequence[Entry], titles: Mapping[str, str], detailed: bool) -> None:
+        self.console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
+        self.total, self.titles, self.detailed = len(entries), titles, detailed
+        self.width = min(36, max(len(entry.id) for entry in entries))
+        self.shown = 0
+        self.origin: str | None = None
+
+    def show_ready(self, results: Mapping[int, Result]) -> None:
+        while self.shown in results:
+            self.shown += 1
+            self._show(results[self.shown - 1])
+
+    def finish(self, results: Mapping[int, Result]) -> None:
+        for position in sorted(results):
+            if position >= self.shown:
+                self._show(results[position])
+        if self.total > 1:
+            counts = Counter(result.verdict for result in results.values())
+            tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _STYLES if verdict in counts)
+            surprises = [str(result.id) for result in results.values() if not result.as_expected]
+            ending = f"Not as expected: {', '.join(surprises)}." if surprises else "All as expected."
+            self.console.print("", _text(f"{len(results)} claims: {tally}. {ending}", "bold"), sep="\n")
+
+    def _show(self, result: Result) -> None:
+        if result.origin != self.origin and result.origin is not None:
+            self.console.print(_text(self.titles[result.origin], "bold underline"))
+        self.origin = result.origin
+        line = Table.grid(padding=(0, 1))
+        line.add_column(min_width=12)
+        surprise = f" (expected: {result.expect})" * (not result.as_expected and result.origin is not None)
+        cells = [
+            Text(result.verdict, f"bold {_STYLES[result.verdict]}"),
+            _text(result.summary) + _text(surprise, "bold red"),
+        ]
+        if self.total > 1 or result.origin:
+            line.add_column(width=self.width, overflow="fold")
+            cells.insert(1, _text(str(result.id), "bold"))
+        line.add_row(*cells)
+        self.console.print(line)
+        self._claims("correction", result.correction)
+        self._claims("suggestion", result.suggestion)
+        if self.detailed or not result.as_expected:
+            self._details(result)
+
+    def _claims(self, label: str, claim: str | None) -> None:
+        """A claim stays on one line, so that it can be copied whole."""
+        if claim is not None:
+            self.console.print(Text(f"  {label:<11}", "dim") + _text(claim), soft_wrap=True)
+
+    def _details(self, result: Result) -> None:
+        self._claims("read as", result.read_as_text)
+        example = counterexample_text(result)
+        sections = {
+            "example": [example if len(example) < _LONG else f"{example[:_LONG]}… (whole in --json)"]
+            if example
+            else [],
+            "convention": result.conventions,
+            "steps": result.steps,
+            "rests on": result.theorems,
+            "needs": result.conditions,
+            "undefined": ["; ".join(map(setting, result.undefined[:6]))] if result.undefined else [],
+            "sizes": sizes_needed_lines(result),
+            "notes": [*filter(None, [result.note]), *result.notes],
+        }
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(style="dim", min_width=10)
+        grid.add_column(overflow="fold")
+        for label, lines in sections.items():
+            for position, words in enumerate(lines):
+                grid.add_row(label if position == 0 else "", _text(words))
+        self.console.print(Padding(grid, (0, 2), expand=False))
+        if result.deviations:
+            headings, cells = deviation_table(thinned(result.deviations, _ROWS))
+            table = Table(box=None, header_style="dim", pad_edge=False)
+            for heading in headings:
+                table.add_column(_text(heading), justify="right", overflow="fold")
+            for row in cells:
+                table.add_row(*map(_text, row))
+            self.console.print(Padding(table, (1, 2, int(self.total > 1), 13), expand=False))

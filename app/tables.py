@@ -1,0 +1,89 @@
+"""A result's tables and details as plain text, for the terminal and for every report."""
+
+import math
+from typing import Any
+
+from asymptotica.checks.result import Result
+
+Row = dict[str, Any]
+
+
+def number(value: float | None, stderr: float | None = None) -> str:
+    """With its error, to the digits that the error warrants."""
+    if value is None:
+        return "–"
+    if not stderr or not math.isfinite(value + stderr):
+        return f"{value:.7g}"
+    digits = min(
+        12, max(1, 2 + math.floor(math.log10(abs(value) or stderr)) - math.floor(math.log10(stderr)))
+    )
+    return f"{value:.{max(digits, min(6, len(str(int(abs(value))))))}g} ± {stderr:.2g}"
+
+
+def setting(at: Row) -> str:
+    return ", ".join(f"{name} = {_value(value)}" for name, value in at.items())
+
+
+def _value(value: float) -> str:
+    return str(value) if isinstance(value, int) and abs(value) < 10**12 else f"{value:.4g}"
+
+
+def deviation_table(rows: list[Row]) -> tuple[list[str], list[list[str]]]:
+    """The headings and cells of a table of finite-size deviations."""
+    names = list(dict.fromkeys(name for row in rows for name in row["at"]))
+    labelled = any(row.get("of") for row in rows)
+    cells = [
+        [
+            *(_value(row["at"][name]) if name in row["at"] else "" for name in names),
+            *([row.get("of") or ""] if labelled else []),
+            number(row["claimed"]),
+            number(row["measured"], row["stderr"]),
+            _off_by(row),
+        ]
+        for row in rows
+    ]
+    return [*names, *(["of"] if labelled else []), "claimed", "measured", "off by"], cells
+
+
+def _off_by(row: Row) -> str:
+    if not row["claimed"] or row["measured"] is None:
+        return ""
+    share = 100 * (row["measured"] - row["claimed"]) / abs(row["claimed"])
+    return "0" if abs(share) < 1e-10 else f"{share:+.0f}%" if 100 <= abs(share) < 1e6 else f"{share:+.2g}%"
+
+
+def thinned(rows: list[Row], most: int) -> list[Row]:
+    """At most about `most` rows: evenly spaced ones, with both ends of each ladder."""
+    if len(rows) <= most:
+        return rows
+    step = math.ceil(len(rows) / most)
+
+    def differences(a: Row, b: Row) -> int:
+        return sum(a["at"].get(name) != value for name, value in b["at"].items())
+
+    ends = {i for i in range(len(rows) - 1) if differences(rows[i], rows[i + 1]) > 1}
+    if len(ends) > most / 4:
+        ends = set()
+    return [
+        row for i, row in enumerate(rows) if i % step == 0 or i in ends or i - 1 in ends or i == len(rows) - 1
+    ]
+
+
+def sizes_needed_lines(result: Result) -> list[str]:
+    """How far the moving parameter must go for 5% and 1%, at each point."""
+    lines = []
+    for row in result.sizes_needed:
+        name = row.get("variable") or "n"
+        reached = [f"{share} from {name} ≈ {_value(row[share])}" for share in ("5%", "1%") if row.get(share)]
+        where = f" at {setting(row['at'])}" if row.get("at") else ""
+        lines.append(f"within {' and '.join(reached)}{where}" if reached else f"5% is not reached{where}")
+    return lines
+
+
+def counterexample_text(result: Result) -> str | None:
+    """Everything but the point alone, which the summary names already."""
+    found = result.counterexample or {}
+    if not set(found) - {"at"}:
+        return None
+    objects = (f"{name} = {value}" for name, value in found.items() if name != "at")
+    return "; ".join(filter(None, [setting(found.get("at", {})), *objects]))

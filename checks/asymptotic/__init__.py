@@ -1,0 +1,1 @@
+"""Judges of statistical claims under `as`, read from a ladder of sizes."""

@@ -1,0 +1,164 @@
+"""The judge of exact statements about averages: equations and bounds on E, Var, Cov and P."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from asymptotica.checks.evidence import Deviation, Evidence, Outcome, percent, point_json, sentence
+from asymptotica.checks.points import Place
+from asymptotica.checks.sampling.estimates import Estimator
+from asymptotica.checks.sampling.members import choose_members
+from asymptotica.checks.sampling.readings import Array, Reading
+from asymptotica.checks.survey import survey
+from asymptotica.checks.trial import LOOK, TOLERANCE, Trial
+from asymptotica.language import Undefined
+from asymptotica.language.arithmetic import value_at
+from asymptotica.language.statements import Relation
+from asymptotica.language.tree import Expr, apply, averages, difference, frees
+
+_LEAST_DRAWS = 1000
+_LEANING = 0.65  # a miss of this share of the radius, about four standard errors, withholds support
+
+
+def judge_moments(trial: Trial) -> Evidence:
+    statement = trial.claim.statement
+    assert isinstance(statement, Relation)
+    searching = set(statement.operators) != {"eq"} or bool(frees(*statement.expressions))
+    return survey(trial, lambda place, turn: _Study(trial, statement, place, turn), 10 if searching else 6)
+
+
+@dataclass(frozen=True, eq=False)
+class _Link:
+    """One comparison, measured. `excess` is how far each component is on the wrong side."""
+
+    excess: Array
+    gap: Reading
+    row: Deviation
+    strict: bool
+    scale: float  # the size of the claimed side, or 0
+
+    @property
+    def violated(self) -> bool:
+        return bool((self.excess > self.gap.radius).any())
+
+    @property
+    def clear(self) -> bool:
+        """Whether a bound is met with more than the radius to spare."""
+        return bool((self.excess < -self.gap.radius).all())
+
+    @property
+    def error(self) -> float:
+        """The largest violation that could have gone unseen."""
+        return float((np.maximum(self.excess, 0) + self.gap.radius).max())
+
+    @property
+    def resolution(self) -> float:
+        return self.error / (self.scale or 1.0)
+
+    @property
+    def coarseness(self) -> float:
+        """The resolution, with one draw's spread as the yardstick where the claimed value is 0."""
+        return 0.0 if self.clear else self.error / (self.scale or self.gap.spread or 1.0)
+
+
+class _Study:
+    def __init__(self, trial: Trial, statement: Relation, place: Place, turn: int) -> None:
+        self.trial, self.statement, self.point, self.turn = trial, statement, place.point, turn
+        self.members = choose_members(trial, self.point, turn)
+        self.tolerance = float(value_at(statement.tolerance, self.point)) if statement.tolerance else 0.0
+        self.estimator = self._estimator("first")
+
+    def _estimator(self, stream: object) -> Estimator:
+        everything = apply("together", self.statement.left, *self.statement.others)
+        return Estimator(self.trial, everything, self.point, self.members, ("moments", self.turn, stream))
+
+    def advance(self, work: float, final: bool) -> Evidence:
+        estimator = self.estimator
+        if not estimator.exact:
+            if (_LEAST_DRAWS - estimator.count) * estimator.cost > (
+                work if final else self.trial.remaining / 4
+            ):
+                return Evidence("inconclusive", "One draw costs too much at this size; try --effort deep.")
+            estimator.extend(max(_LEAST_DRAWS, estimator.count + int(work / estimator.cost)))
+        links = self._links(estimator)
+        worst = max(links, key=lambda link: (link.violated, link.coarseness))
+        if worst.violated and not worst.gap.doubt and not estimator.exact:
+            fresh = self._estimator(estimator.count)
+            fresh.extend(2 * estimator.count)
+            again = self._links(fresh)[links.index(worst)]
+            if not again.violated or again.gap.doubt:
+                return self._evidence("inconclusive", "two independent samples disagree", links, suspect=True)
+        return self._verdict(worst, links)
+
+    def _links(self, estimator: Estimator) -> list[_Link]:
+        links = []
+        for left, operator, right in self.statement.links:
+            if not averages(left) and averages(right):
+                left, right, operator = right, left, operator.translate(str.maketrans("lg", "gl"))
+            links.append(self._link(estimator, left, operator, right))
+        return links
+
+    def _link(self, estimator: Estimator, left: Expr, operator: str, right: Expr) -> _Link:
+        claimed = estimator.read(LOOK, right)
+        if not averages(right) and not np.isfinite(claimed.value).all():
+            raise Undefined("the formula has no finite value here")
+        gap = estimator.read(LOOK, difference(left, right))
+        signed = {"lt": gap.value, "le": gap.value, "gt": -gap.value, "ge": -gap.value}
+        excess = signed.get(operator, np.abs(gap.value) - self.tolerance)
+        if estimator.diverges:  # an infinite or undefined average satisfies no finite formula
+            excess = np.where(np.isnan(excess), math.inf if not averages(right) else math.nan, excess)
+            gap = Reading(gap.value, np.zeros_like(excess), gap.stderr)
+        entry = int(np.argmax(np.nan_to_num(excess / np.maximum(gap.radius, 1e-300), nan=-math.inf)))
+        target = float(claimed.value[entry]) if entry < len(claimed.value) else 0.0
+        label = f"component {entry + 1}" if left.shape else None
+        row = Deviation(self.point, target, target + float(gap.value[entry]), float(gap.stderr[entry]), label)
+        scale = float(np.abs(claimed.value).max())
+        return _Link(
+            excess,
+            gap,
+            row,
+            operator in ("lt", "gt"),
+            scale if scale > 2 * float(claimed.radius.max()) else 0.0,
+        )
+
+    def _verdict(self, worst: _Link, links: list[_Link]) -> Evidence:
+        row = worst.row
+        found = f"{row.measured:.6g}" + (f" ± {row.stderr:.2g}" if row.stderr else "")
+        comparison = (
+            f"{'the ' + row.of + ' is' if row.of else 'the value is'} {found}, against {row.claimed:.6g}"
+        )
+        doubt = next((link.gap.doubt for link in links if link.gap.doubt), None)
+        if worst.violated and not worst.gap.doubt:
+            evidence = self._evidence("refuted", comparison, links)
+            members = {free.name: np.squeeze(self.members[free]).tolist() for free in frees(*self.members)}
+            evidence.counterexample = {"at": point_json(self.point), **members}
+            return evidence
+        leaning = (
+            any((link.excess > _LEANING * link.gap.radius).any() for link in links)
+            and not self.estimator.exact
+        )
+        if doubt or not math.isfinite(worst.error) or "ne" in self.statement.operators:
+            return self._evidence(
+                "inconclusive", doubt or "sampling cannot decide this", links, worst.violated
+            )
+        if leaning:
+            return self._evidence("inconclusive", f"{comparison}; --effort deep may refute it", links, True)
+        if any(link.strict and not link.clear for link in links):
+            return self._evidence(
+                "inconclusive", "the two sides of a strict bound cannot be told apart", links
+            )
+        if worst.coarseness > TOLERANCE:
+            reason = f"only an error of {percent(worst.coarseness)} would show; try --effort deep"
+            return self._evidence("inconclusive", reason, links)
+        return self._support(worst, links)
+
+    def _support(self, worst: _Link, links: list[_Link]) -> Evidence:
+        method = "by quadrature" if self.estimator.exact else f"on {self.estimator.count:,} draws"
+        size = percent(worst.resolution) if worst.scale else f"{worst.resolution:.2g}"
+        summary = f"An error of {size} would have shown, {method}."
+        return Evidence("supported", summary, worst.resolution, [link.row for link in links])
+
+    def _evidence(self, outcome: Outcome, reason: str, links: list[_Link], suspect: bool = False) -> Evidence:
+        rows = [link.row for link in links]
+        return Evidence(outcome, sentence(reason, self.point), deviations=rows, suspect=suspect)

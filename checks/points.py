@@ -1,0 +1,137 @@
+"""Choose the points at which a claim is tried: on both sides of each threshold, and clear of it."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import combinations
+
+from asymptotica import numerics
+from asymptotica.checks.trial import Trial
+from asymptotica.language import Point, Undefined
+from asymptotica.language.arithmetic import is_arithmetic, value_at
+from asymptotica.language.tree import COMPARISONS, ZERO, Apply, Expr, calls, walk
+
+_ORDERINGS = frozenset(COMPARISONS.values()) - {"eq", "ne"}
+_CANDIDATES = 60
+_MAX_CELLS = 8
+_COMFORTABLE = 0.4
+
+
+@dataclass(frozen=True)
+class Place:
+    """A point, and where it lies among the thresholds. Points in one `cell` are on the same sides."""
+
+    point: Point
+    cell: Hashable
+    margin: float  # the relative distance to the nearest threshold or end of the hypotheses
+
+
+def gap(a: Expr, b: Expr, point: Point) -> float:
+    """The signed relative distance from b to a."""
+    try:
+        x, y = value_at(a, point), value_at(b, point)
+    except Undefined:
+        return 1.0
+    return float((x - y) / max(abs(x), abs(y))) if x != y else 0.0
+
+
+def spike_gaps(trial: Trial, point: Point) -> list[float]:
+    """The signed relative distance of each spike from its phase transition."""
+    ratios = numerics.criticality(trial.claim.expressions, point)
+    return [0.0 if abs(r - 1) < 1e-12 else (r - 1) / max(r, 1) for r in ratios]
+
+
+def switches(*roots: Expr) -> list[tuple[Expr, Expr]]:
+    """The pairs whose order decides a `cases`, `max`, `min` or `abs` of parameters."""
+    pairs: list[tuple[Expr, ...]] = []
+    for node in walk(*roots):
+        match node:
+            case Apply("cases", parts):
+                pairs += [comparison.args for comparison in calls(_ORDERINGS, *parts[1::2])]
+            case Apply("max" | "min", values):
+                pairs += combinations(values, 2)
+            case Apply("abs", (value,)):
+                pairs.append((value, ZERO))
+    return [(a, b) for a, b in pairs if is_arithmetic(a) and is_arithmetic(b)]
+
+
+def place_of(trial: Trial, point: Point) -> Place | None:
+    far = trial.region.far(point)
+    if far is None:
+        return None
+    pairs = [*switches(*trial.claim.expressions), *combinations(trial.region.sizes[:3], 2)]
+    gaps = [gap(a, b, far) for a, b in pairs] + spike_gaps(trial, far)
+    ends = (comparison.args for comparison in calls(_ORDERINGS, *trial.claim.hypotheses))
+    bounds = [gap(a, b, far) for a, b in ends if is_arithmetic(a) and is_arithmetic(b)]
+    margin = min((abs(g) for g in (*gaps, *bounds) if g), default=1.0)
+    return Place(point, tuple((g > 0) - (g < 0) for g in gaps), margin)
+
+
+def choose_places(trial: Trial, count: int) -> tuple[list[Place], list[Place]]:
+    """The places to try, and spares for those that turn out to be undefined.
+
+    There are at least `count` if the region has that many, one in each cell, and one for each combination
+    of values in an `at` clause.
+    """
+    region = trial.region
+    sizes = (8, 24) if region.moving is None else (6,)
+    points = [
+        p for top in sizes for p in region.sample(_CANDIDATES // len(sizes), seed=trial.seed, largest=top)
+    ]
+    points += region.sample(max(_CANDIDATES, 2 * len(region.pinned)), seed=trial.seed + 1, largest=6)
+    suspects = [{k: v for k, v in point.items() if k != region.moving} for point in trial.suspects]
+    distinct = {tuple(sorted(point.items())): point for point in (*suspects, *points)}
+    places = [place for point in distinct.values() if (place := place_of(trial, point)) is not None]
+    if not region.open:
+        return places, []
+    chosen = [place for place in places if place.point in suspects]
+    rest = [place for place in places if place.point not in suspects]
+    traits = {id(place): _traits(trial, place) for place in places}
+    merit = {id(place): _merit(trial, place) for place in places}
+    needed = 0
+    while rest and len(chosen) < needed + count + _MAX_CELLS:
+        seen = set().union(*(traits[id(place)] for place in chosen))
+        best = max(rest, key=lambda p: merit[id(p)] + sum(weight for _, weight in traits[id(p)] - seen))
+        chosen.append(best)
+        rest.remove(best)
+        if any(weight >= 10 for _, weight in traits[id(best)] - seen):
+            needed = len(chosen)
+    first = max(count, min(needed, max(_MAX_CELLS, len(region.pinned))))
+    return chosen[:first], chosen[first:]
+
+
+def choose_points(trial: Trial, count: int) -> list[Point]:
+    return [place.point for place in choose_places(trial, count)[0]]
+
+
+def is_interior(place: Place) -> bool:
+    return isinstance(place.cell, tuple) and 0 not in place.cell
+
+
+def _traits(trial: Trial, place: Place) -> set[tuple[Hashable, float]]:
+    """What a place would add to the variety of those chosen, each with its weight."""
+    point = place.point
+    traits: set[tuple[Hashable, float]] = {(("cell", place.cell), 10 if is_interior(place) else 0.2)}
+    traits.add((("at", *(point[name] for name in trial.claim.at)), 20))
+    for name in trial.region.open:
+        value = point[name]
+        if trial.claim.parameters[name] == "integer":
+            traits |= {
+                ((name, "size", min(int(value).bit_length(), 5)), 0.8),
+                ((name, "odd", value % 2), 0.3),
+            }
+        else:
+            traits |= {((name, "side", value > 0, abs(value) > 1), 1.0), ((name, value), 0.3)}
+    return traits
+
+
+def _merit(trial: Trial, place: Place) -> float:
+    """Prefer generic values and small sizes, and keep clear of thresholds without losing sight of them."""
+    reals = [place.point[name] for name in trial.region.open if trial.claim.parameters[name] != "integer"]
+    merit = -1.5 * (sum(abs(value) == 1 for value in reals) + len(reals) - len(set(reals)))
+    merit -= 0.3 * sum(abs(math.log(abs(value))) for value in reals if value)
+    far = trial.region.far(place.point)
+    if trial.region.moving is None or far is None:
+        return merit - 0.3 * math.log(trial.region.largest_size(place.point))
+    merit -= 3 * sum(max(0.0, abs(g) - 0.65) for g in spike_gaps(trial, far))
+    return merit + 8 * min(place.margin, _COMFORTABLE) - 3 * (not is_interior(place))

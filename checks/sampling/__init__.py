@@ -1,0 +1,1 @@
+"""Draws, estimates and their error radii: what every statistical judge stands on."""

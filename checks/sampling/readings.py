@@ -1,0 +1,103 @@
+"""A measured value with a radius that misses the truth with a stated, tiny probability."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Array = NDArray[np.float64]
+
+ROUNDING = 1e-11  # the relative error that a float evaluation may carry
+HEAVY_TAILS = "a few draws carry the variance, which may be infinite"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each array has one entry for each real component. With a `doubt`, the radius proves nothing."""
+
+    value: Array
+    radius: Array
+    stderr: Array
+    spread: float = 0.0  # the standard deviation of one draw's contribution
+    count: int = 0
+    doubt: str | None = None
+
+    def widened(self, slack: Array | float) -> "Reading":
+        return replace(self, radius=self.radius + slack)
+
+
+def exact_reading(value: Array, error: Array | float = 0.0) -> Reading:
+    return Reading(value, np.zeros_like(value) + error, np.zeros_like(value))
+
+
+def critical_value(count: int, miss: float) -> float:
+    return float(-special.stdtrit(max(count - 1, 1), miss / 2))
+
+
+def mean_reading(value: Array, influence: Array, miss: float, magnitude: Array | float = 0.0) -> Reading:
+    """The error of an estimate that is, to first order, the mean of `influence` (draws × components).
+
+    Student's radius is widened by twice the skewness term of the Edgeworth expansion (Hall, The Bootstrap
+    and Edgeworth Expansion, §2.6). The ratio Σψ⁴/(Σψ²)² tells when a few draws carry the variance.
+    """
+    count = len(influence)
+    centred = influence - influence.mean(axis=0)
+    unit = np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
+    centred /= unit
+    squares = centred * centred
+    total = np.maximum(squares.sum(axis=0), np.finfo(float).tiny ** 0.25)
+    spread = unit * np.sqrt(squares.sum(axis=0) / max(count - 1, 1))
+    skewness = np.abs(np.einsum("ij,ij->j", squares, centred)) * math.sqrt(count) / total**1.5
+    concentration = np.einsum("ij,ij->j", squares, squares) / total**2
+    q = critical_value(count, miss)
+    stderr = spread / math.sqrt(count)
+    rounding = ROUNDING * np.maximum(np.abs(value), magnitude)
+    radius = (q + skewness * (2 * q * q + 1) / (3 * math.sqrt(count))) * stderr + rounding
+    heavy = (concentration >= max(0.02, 30 / count)) & (spread > rounding)
+    return Reading(value, radius, stderr, float(spread.max()), count, HEAVY_TAILS if heavy.any() else None)
+
+
+def quantile_reading(draws: Array, levels: Array, miss: float) -> Reading:
+    """Quantiles of draws × picks, where only the rows are independent, with radii from order statistics."""
+    count, picks = draws.shape
+    ordered = np.sort(draws, axis=None)
+
+    def at(level: Array) -> Array:
+        inside = ordered[np.clip((level * ordered.size).astype(int), 0, ordered.size - 1)]
+        return np.where((level > 0) & (level < 1), inside, np.inf)
+
+    value = at(levels)
+    q = critical_value(count, miss)
+    deviation = np.sqrt(levels * (1 - levels))
+    if picks > 1:  # rows are far more alike than independent draws would be
+        shares = np.array([(draws <= x).mean(axis=1).std(ddof=1) for x in value])
+        deviation = np.minimum(deviation, shares + 1 / picks)
+    reach = q * deviation / math.sqrt(count) + (1 + q * q * np.abs(1 - 2 * levels) / 6) / ordered.size
+    radius = np.maximum(np.abs(at(levels + reach) - value), np.abs(at(levels - reach) - value))
+    spread = float(np.diff(at(np.array([0.25, 0.75])))[0] / 1.349 if picks == 1 else draws.mean(axis=1).std())
+    rounding = ROUNDING * float(np.abs(at(np.array([0.05, 0.95]))).max())
+    return Reading(value, radius + rounding, radius / q, spread, count)
+
+
+def distribution_gap(a: Array, b: Array, miss: float) -> tuple[float, float]:
+    """The Kolmogorov distance between two samples, and the most that chance allows if they share a law.
+
+    The bound is the Dvoretzky–Kiefer–Wolfowitz inequality, with Massart's constant, for each sample.
+    Values within rounding of each other count as equal, so that atoms agree.
+    """
+    a, b = np.sort(a), np.sort(b)
+    nudge = 1e-9 * float(np.abs(np.quantile(b, [0.05, 0.95])).max()) + 1e-13
+
+    def excess(x: Array, y: Array) -> float:
+        return float((np.arange(1, len(x) + 1) / len(x) - np.searchsorted(y, x + nudge) / len(y)).max())
+
+    allowed = sum(math.sqrt(math.log(4 / miss) / (2 * len(sample))) for sample in (a, b))
+    return max(excess(a, b), excess(b, a), 0.0), allowed
+
+
+def real_components(values: np.ndarray) -> Array:
+    """A batch of arrays as rows of real numbers, imaginary parts after the real ones."""
+    rows = values.reshape(len(values), -1)
+    return np.concatenate([rows.real, rows.imag], axis=1) if np.iscomplexobj(rows) else rows

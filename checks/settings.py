@@ -1,0 +1,34 @@
+"""The options of a check."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+from asymptotica.language.errors import ClaimError
+
+ALLOWANCE = {"quick": 3.0, "normal": 20.0, "deep": 200.0}
+"""The most work that a claim may take, in seconds of a reference core as the cost model predicts them."""
+
+ROUTES = ("both", "theory", "numerics")
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    effort: str = "normal"
+    route: str = "both"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", whole_option("seed", self.seed, least=0))
+        for name, choices in (("effort", tuple(ALLOWANCE)), ("route", ROUTES)):
+            if getattr(self, name) not in choices:
+                raise ClaimError(f"{name} is one of {', '.join(choices)}, not {getattr(self, name)!r}")
+
+
+def whole_option(name: str, value: object, least: int, most: int | None = None) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise ClaimError(f"{name} is a whole number, at least {least}, not {value!r}")
+    if most is not None and int(value) > most:
+        raise ClaimError(f"{name} is limited to {most:,}")
+    return int(value)

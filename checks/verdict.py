@@ -1,0 +1,147 @@
+"""Run both routes on a claim, and weigh what they find."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from asymptotica.checks.evidence import Evidence, point_json
+from asymptotica.checks.judges import FAULT, examine
+from asymptotica.checks.result import Result, Verdict
+from asymptotica.checks.settings import ALLOWANCE, Settings
+from asymptotica.checks.trial import Trial
+from asymptotica.language import Claim, ClaimError, parse
+from asymptotica.language.latex.printer import claim_latex
+from asymptotica.language.printing import claim_text
+
+if TYPE_CHECKING:
+    from asymptotica.theory import Opinion
+
+_CONFIRMING = 1 / 16  # the share of the allowance for numerics that only have to confirm theory
+_ON_CORRECTION = 1 / 40
+
+
+def unjudged(claim: Claim, summary: str) -> Result:
+    """The result of a claim that was read, but on which nothing was found."""
+    written = claim.syntax
+    return Result(
+        None,
+        claim.text,
+        "inconclusive",
+        summary,
+        claim_latex(written),
+        claim_text(written),
+        conventions=claim.conventions,
+    )
+
+
+def reach_verdict(
+    claim: Claim, settings: Settings, model: Any = None, on_work: Callable[[float], None] | None = None
+) -> Result:
+    """Bad input that only the work can reveal, such as a size that cannot fit, raises `ClaimError`."""
+    start = time.perf_counter()
+    result = unjudged(claim, "")
+    opinion = _consult_theory(claim, result) if settings.route != "numerics" and model is None else None
+    decided = opinion is not None and opinion.outcome is not None
+    allowance = ALLOWANCE[settings.effort]
+    trial = Trial(claim, settings.seed, allowance * (_CONFIRMING if decided else 1), model, on_work=on_work)
+    if opinion is not None:
+        trial.suspects, trial.rate = [opinion.witness] if opinion.witness else [], opinion.rate
+    evidence = _consult_numerics(trial, optional=decided) if settings.route != "theory" else None
+    result.routes = {"theory": opinion and opinion.outcome, "numerics": evidence and evidence.outcome}
+    if evidence is not None:
+        _record_evidence(result, evidence)
+    if opinion is not None and decided:
+        _record_opinion(result, opinion)
+        objection = evidence and _objection(
+            opinion, evidence, replace(trial, allowance=allowance * _ON_CORRECTION)
+        )
+        if objection:
+            result.verdict, result.correction, result.counterexample = "inconclusive", None, None
+            result.summary = f"The two routes contradict each other. {opinion.summary} {objection} {FAULT}"
+    elif evidence is None:
+        why = opinion.summary if opinion else "Theory cannot look inside a user's model." if model else FAULT
+        result.summary = f"{why} The numerical route may decide it."
+    if (
+        result.verdict == "refuted"
+        and result.correction is None
+        and evidence
+        and evidence.outcome == "refuted"
+    ):
+        _diagnose(result, replace(trial, allowance=allowance, on_work=None), evidence)
+    result.seconds = round(time.perf_counter() - start, 3)
+    return result
+
+
+def _consult_theory(claim: Claim, result: Result) -> "Opinion | None":
+    from asymptotica import theory
+
+    try:
+        opinion: Opinion = theory.decide(claim)
+    except Exception as error:  # the other route can still reach a verdict
+        result.notes.append(f"The symbolic route failed with {error!r}. {FAULT}")
+        return None
+    return opinion
+
+
+def _consult_numerics(trial: Trial, optional: bool) -> Evidence:
+    try:
+        return examine(trial)
+    except ClaimError as error:
+        if not optional:
+            raise
+        return Evidence("inconclusive", f"Nothing was simulated: {error.cause}.")
+    except NotImplementedError as error:
+        return Evidence("inconclusive", f"The numerical route cannot evaluate this: {error}.")
+    except Exception as error:  # one claim's failure must not lose the others' results
+        return Evidence("inconclusive", f"The numerical route failed with {error!r}. {FAULT}")
+
+
+def _record_evidence(result: Result, evidence: Evidence) -> None:
+    result.verdict, result.summary = evidence.outcome, evidence.summary
+    result.resolution = evidence.resolution if evidence.outcome == "supported" else None
+    result.correction, result.counterexample = evidence.correction, evidence.counterexample
+    result.deviations = [{**asdict(row), "at": point_json(row.at)} for row in evidence.deviations]
+    result.sizes_needed, result.picture = evidence.sizes_needed, evidence.picture
+    result.undefined = list(map(point_json, evidence.undefined))
+    result.notes += evidence.notes
+
+
+def _record_opinion(result: Result, opinion: "Opinion") -> None:
+    if result.routes["numerics"] is not None:
+        result.notes.insert(0, f"Numerics: {result.summary}")
+    verdict: Verdict = "derived" if opinion.outcome == "derived" else "refuted"
+    result.verdict, result.summary = verdict, opinion.summary
+    result.steps, result.theorems = list(opinion.steps), list(opinion.theorems)
+    result.conditions = list(opinion.conditions)
+    if verdict == "refuted":
+        result.resolution, result.sizes_needed = None, []
+        result.correction = opinion.correction or result.correction
+        if result.counterexample is None and opinion.witness is not None:
+            result.counterexample = {"at": point_json(opinion.witness)}
+
+
+def _objection(opinion: "Opinion", evidence: Evidence, trial: Trial) -> str | None:
+    """What the numerics have against theory: they refute the claim that it derives, or its correction.
+
+    Support for a claim that theory refutes is no objection, since the error may lie below the resolution.
+    """
+    if opinion.outcome == "derived":
+        return evidence.summary if evidence.outcome == "refuted" else None
+    if opinion.correction is None:
+        return None
+    found = _consult_numerics(replace(trial, claim=parse(opinion.correction), on_work=None), optional=True)
+    return f"Its correction fails too. {found.summary}" if found.outcome == "refuted" else None
+
+
+def _diagnose(result: Result, trial: Trial, evidence: Evidence) -> None:
+    from asymptotica.checks.diagnosis import diagnose
+
+    try:
+        suggestion = diagnose(trial, evidence)
+    except Exception as error:  # the refutation stands without it
+        result.notes.append(f"The search for a slip failed with {error!r}. {FAULT}")
+        return
+    if suggestion is not None:
+        result.suggestion = suggestion.claim
+        result.notes.append(f"Likely slip: {suggestion.slip}.")

@@ -1,0 +1,73 @@
+import pytest
+
+from asymptotica.language import ClaimError
+from asymptotica.language.files import read_claim_file
+
+CLEAN = """title = "Edge"
+let = "Y ~ SpikedWigner(n, theta); X ~ Gaussian(m, m)"
+
+[[claim]]
+id = "outlier"
+says = "eig(Y', 1) - 1/theta -> theta as n -> oo where theta > 1"
+
+[[claim]]
+id = "hardness"
+untestable = "a conjecture"
+"""
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "paper.toml"
+    path.write_bytes(text.encode(encoding))
+    return read_claim_file(path)
+
+
+def test_let_comes_first_and_unused_definitions_add_no_parameters(tmp_path):
+    outlier, hardness = read(tmp_path, CLEAN).entries
+    assert set(outlier.claim.parameters) == {"n", "theta"}
+    assert (outlier.expect, hardness.claim, hardness.untestable) == ("holds", None, "a conjecture")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(" ", "\t"),
+        CLEAN.replace(" ", "\u00a0"),
+        CLEAN.replace("'", "’").replace(" - ", " − ").replace("->", "→"),
+        CLEAN.replace("; X", "\\nX").replace('m)"', 'm);"'),
+    ],
+    ids=["bom", "crlf", "tabs", "nbsp", "pasted", "lines"],
+)
+def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
+    assert (
+        read(tmp_path, saved).entries[0].claim.statement == read(tmp_path, CLEAN).entries[0].claim.statement
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("says", "sais", "unknown key 'sais'; did you mean says"),
+        ("[[claim]]", "[[claims]]", "did you mean claim"),
+        ("hardness", "outlier", "'outlier' is used twice"),
+        ('id = "outlier"', 'expect = "true"', "expect must be"),
+        ('id = "outlier"', "id = 3", "id must be a string"),
+        ('id = "outlier"', 'let = "a = 1"', "belongs above"),
+        ("1/theta", "$\\frac{1}{n}$", r"\\frac became a control character"),
+        ("-> theta", "-> $\\theta$", r"\\theta became a control character"),
+        ("-> theta", "-> $\\sigma$", "single quotes"),
+        ('"Edge"', "“Edge”", "straight quotes"),
+        ("-> theta as n -> oo", "", "states nothing"),
+        ("1/theta", "1/thta", "claim 'outlier': thta occurs in no definition"),
+    ],
+)
+def test_a_mistake_in_a_file_is_named(tmp_path, old, new, cause):
+    with pytest.raises(ClaimError, match=cause):
+        read(tmp_path, CLEAN.replace(old, new))
+
+
+def test_another_encoding_is_named(tmp_path):
+    with pytest.raises(ClaimError, match="save it as UTF-8"):
+        read(tmp_path, CLEAN, "utf-16")
