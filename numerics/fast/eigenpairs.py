@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from asymptotica.numerics.fast.band import Band
-from asymptotica.numerics.fast.ensembles import Ensemble, Laguerre
+from asymptotica.numerics.fast.ensembles import Draws, Ensemble, Laguerre
 from asymptotica.numerics.fast.jacobi import EPS, Jacobi
 
 _CACHED_ENTRIES = 2**15
@@ -25,7 +25,7 @@ _VECTOR_LANES = 32
 _SCALAR_LANES = 8  # enough to hide the latency of a division
 _PILOT_DRAWS = 16
 
-Kind = TypeVar("Kind", bound=Ensemble)
+Kind = TypeVar("Kind", bound=Draws)
 
 
 def blocks(ensemble: Kind, depth: int) -> Iterator[tuple[np.ndarray, Kind]]:

@@ -26,7 +26,7 @@ _ALONG_SIGNAL, _ACROSS_SIGNAL, _IMAGINARY = 64, 65, 128
 
 
 @dataclass(frozen=True)
-class _Ensemble:
+class Draws:
     """A batch of draws. `spikes[i]` is the r × r signal of draw i."""
 
     variates: Variates
@@ -64,7 +64,7 @@ class _Ensemble:
 
 
 @dataclass(frozen=True)
-class Hermite(_Ensemble):
+class Hermite(Draws):
     """√n times the GOE or GUE, plus the Hermitian `spikes` in the top left corner."""
 
     hard_edge = False
@@ -110,7 +110,7 @@ class Hermite(_Ensemble):
 
 
 @dataclass(frozen=True)
-class Laguerre(_Ensemble):
+class Laguerre(Draws):
     """X'X, where X is n × p noise whose first r columns become (noise + U·spikes)·mixing.
 
     U is n × r with orthonormal columns, and `mixing[i]` is r × r. Needs r ≤ n and r ≤ p.

@@ -252,7 +252,7 @@ class _Eigenvector:
         return self._statistic(lambda head, _, w: abs(_dot(w, head))[:, 0], w)
 
     def cosine(self, w: Vector) -> Statistic:
-        return self._statistic(lambda head, _, w: abs(_dot(_unit(w), head))[:, 0], w)
+        return self._statistic(lambda head, _, w: np.minimum(abs(_dot(_unit(w), head))[:, 0], 1), w)
 
     def sine(self, w: Vector) -> Statistic:
         """From the parts across w, never as 1 - cos², so that a tiny angle keeps its digits."""
