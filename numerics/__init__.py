@@ -12,6 +12,7 @@ _HOMES = {
     "ModelError": "models",
     "Sampler": "sampler",
     "TooLarge": "memory",
+    "criticality": "fast",
     "evaluate": "sampler",
     "integrate": "quadrature",
     "NotMixed": "landscape",

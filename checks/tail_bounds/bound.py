@@ -1,12 +1,13 @@
 """A bound on a probability, and the form in which it is tested at one point."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mpmath import mp
 
 from asymptotica import numerics
-from asymptotica.checks.evidence import Deviation, Evidence, point_json, sentence
+from asymptotica.checks.evidence import Deviation, Evidence, at_text, point_json, sentence
 from asymptotica.language import VOCABULARY, Point, Undefined
 from asymptotica.language.tree import EVENTS, ONE, Apply, Expr, apply, averages, difference, is_call, walk
 
@@ -22,6 +23,11 @@ _OPPOSITES = {
 }
 _ARITHMETIC = ("add", "neg", "mul", "div", "pow", "max", "min", "cases", *EVENTS)
 _MOST_INNER_AVERAGES = 2
+_FAR_APART = 1e5
+_LEGIBLE = 1e-3
+
+VACUOUS = -1e6  # the score of a point where every probability meets the bound
+ONLY_VACUOUS = "The bound holds wherever it was tried, but only because every probability meets it."
 
 
 def opposite(event: Expr) -> Expr:
@@ -49,7 +55,7 @@ class Bound:
 
     @staticmethod
     def of(left: Expr, operator: str, right: Expr) -> "Bound | None":
-        """The bound that a comparison states. The event may hold a scalar average or two, as in |f − E f| > t."""
+        """The bound that a comparison states. Its event may hold scalar averages, as in |f − E f| > t."""
         probability, formula = (left, right) if is_call(left, "P") else (right, left)
         if operator in ("eq", "ne") or not is_call(probability, "P") or averages(formula):
             return None
@@ -95,33 +101,60 @@ class Demand:
         return probability - self.level if self.upper else self.level - probability
 
     def tightness(self, probability: Any) -> float:
-        """The logarithm of the ratio of the two sides, positive where the bound fails."""
-        small, large = (probability, self.level) if self.upper else (self.level, probability)
-        if small <= 0 or large <= 0:
-            return float(mp.sign(small - large)) * 1e5
-        return float(mp.log(mp.mpf(small) / large))
+        """The logarithm of the odds ratio of the two sides, positive where the bound fails."""
+        return self._apart(probability, lambda p: mp.log(p) - mp.log1p(-p))
+
+    def promise(self, probability: Any) -> float:
+        """Like `tightness`, but it compares the exponents, and so leads a search into the tail."""
+        if self.upper:
+            return self._apart(probability, lambda p: -mp.log(-mp.log(p)))
+        return self._apart(probability, lambda p: mp.log(-mp.log1p(-p)))
+
+    def _apart(self, probability: Any, scale: Callable[[Any], Any]) -> float:
+        if not (0 < probability < 1 and 0 < self.level < 1):
+            return _FAR_APART * float(mp.sign(self.excess(probability)))
+        gap = float(scale(mp.mpf(probability)) - scale(self.level))
+        return gap if self.upper else -gap
+
+    def _as_told(self, probability: Any) -> tuple["Demand", Any]:
+        """The demand and the probability for whichever of the event and its complement reads better."""
+        if probability <= 0.5 or not _LEGIBLE < self.level < 1:
+            return self, probability
+        return replace(
+            self, level=1 - self.level, upper=not self.upper, flipped=not self.flipped
+        ), 1 - probability
 
     def row(self, probability: Any, stderr: float | None = None) -> Deviation:
+        told, probability = self._as_told(probability)
         return Deviation(
-            self.point, float(self.level), float(probability), stderr, "the complement" * self.flipped or None
+            self.point, float(told.level), float(probability), stderr, "the complement" * told.flipped or None
         )
 
-    def comparison(self, probability: Any, stderr: float | None = None) -> str:
+    def comparison(self, probability: Any, stderr: float | None = None, verb: str = "is") -> str:
+        told, probability = self._as_told(probability)
         digits = 4
-        while (
-            digits < 20
-            and probability != self.level
-            and _text(probability, digits) == _text(self.level, digits)
+        while abs(probability - told.level) > 1e-20 * probability and _text(probability, digits) == _text(
+            told.level, digits
         ):
             digits += 2
-        subject = "the probability that the event fails" if self.flipped else "the probability"
-        error = f" ± {stderr:.2g}" if stderr else ""
-        kind = "an upper" if self.upper else "a lower"
-        return f"{subject} is {_text(probability, digits)}{error}, against {kind} bound of {_text(self.level, digits)}"
+        subject = "the probability that the event fails" if told.flipped else "the probability"
+        found = _text(probability, digits) + (f" ± {stderr:.2g}" if stderr else "")
+        kind = "an upper" if told.upper else "a lower"
+        return f"{subject} {verb} {found}, against {kind} bound of {_text(told.level, digits)}"
 
-    def looseness(self, probability: Any) -> str:
-        ratio = mp.exp(-self.tightness(probability))
-        return f"loose by a factor of {_text(ratio, 3)}" if ratio > 1.005 else "sharp"
+    def looseness(self, probability: Any, at_least: bool = False) -> str:
+        """How far the bound is from the truth where it is tightest, as the start of a sentence."""
+        told, probability = self._as_told(probability)
+        small, large = sorted((probability, told.level))
+        if (
+            small <= 0
+            or self.excess(probability if told is self else 1 - probability) >= 0
+            or large < 1.005 * small
+        ):
+            how = "is sharp" if small > 0 else "holds"
+        else:
+            how = f"is loose by a factor of {'at least ' * at_least}{_text(large / small, 3)}"
+        return f"The bound {how} where it is tightest{at_text(self.point)}"
 
     def refutation(self, probability: Any, stderr: float | None = None, remark: str = "") -> Evidence:
         summary = sentence(self.comparison(probability, stderr) + remark, self.point)

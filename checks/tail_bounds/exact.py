@@ -7,8 +7,8 @@ from typing import Any
 from mpmath import mp
 
 from asymptotica import numerics
-from asymptotica.checks.evidence import Evidence, at_text, sentence
-from asymptotica.checks.tail_bounds.bound import Bound, Demand, demand_at
+from asymptotica.checks.evidence import Evidence, sentence
+from asymptotica.checks.tail_bounds.bound import ONLY_VACUOUS, VACUOUS, Bound, Demand, demand_at
 from asymptotica.checks.tail_bounds.climbing import Climb, range_text, starting_points
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point, Undefined
@@ -19,7 +19,6 @@ _CONFIRMING_DIGITS = 30
 _DEEPEST = 2000  # probabilities are followed down to 10 to the minus this
 _EVALUATION = 4e-3  # predicted seconds
 _SEARCH_SHARE = 0.1  # of the allowance
-_VACUOUS = -1e6
 _TAME = 1e12
 _FACTORS = [2.0 ** (sign * j) for j in (1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17) for sign in (1, -1)]
 _SHOWN = 6
@@ -78,6 +77,8 @@ class _Search:
         try:
             demand = demand_at(self.bound, self.trial.region.deferred, point)
             found = self._computed(demand, _SEARCH_DIGITS)
+            if found is not None and not self.probing and 0 < found.value < mp.mpf(10) ** -_DEEPEST:
+                return None
             if found is not None and (found.is_violation or (found.is_tie and self.bound.strict)):
                 found = self._confirmed(found)
         except Undefined:
@@ -87,7 +88,7 @@ class _Search:
             self.incomputable = self.probing and (not self.findings or not self.trial.region.open)
             return None
         self.findings.append(found)
-        return _VACUOUS if demand.is_vacuous else 0.0 if found.is_tie else found.demand.tightness(found.value)
+        return VACUOUS if demand.is_vacuous else 0.0 if found.is_tie else found.demand.tightness(found.value)
 
     def _computed(self, demand: Demand, digits: int) -> _Finding | None:
         probability: Any = apply("P", demand.event, *self.bound.given)
@@ -109,12 +110,12 @@ class _Search:
         point = found.demand.point
         size = max(found.value, abs(found.demand.level))
         depth = int(-mp.log10(size)) if size else _DEEPEST
-        if size and depth > _DEEPEST:
-            return None
         again = self._computed(
-            self.bound.at(point, 3 * _CONFIRMING_DIGITS + max(depth, 0)), _CONFIRMING_DIGITS
+            self.bound.at(point, 3 * _CONFIRMING_DIGITS + min(max(depth, 0), _DEEPEST)), _CONFIRMING_DIGITS
         )
         if again is not None and again.is_violation:
+            if depth > _DEEPEST and not again.demand.level:  # the formula may have cancelled to 0
+                return None
             self.verdict = again.demand.refutation(again.value)
         elif again is not None and again.is_tie and self.bound.strict and self._is_tame(again):
             self.verdict = again.demand.refutation(
@@ -123,7 +124,7 @@ class _Search:
         return again
 
     def _is_tame(self, found: _Finding) -> bool:
-        """Whether no part of the claim is small enough to tell two sides apart beyond their first 25 digits."""
+        """Whether no part of the claim is small enough to tell the sides apart past their 25th digit."""
         roots = (found.demand.event, *self.bound.given, self.bound.formula)
         parts = [node for node in walk(*roots, stop=lambda n: not n.is_random) if not node.is_random]
         if averages(*parts) or found.error > 1e-25 * found.value:
@@ -140,8 +141,7 @@ class _Search:
         points = [found.demand.point for found in self.findings]
         notes = [f"Computed at {len(points):,} points, with {range_text(points)}."] if len(points) > 1 else []
         if not findings:
-            summary = "The bound holds wherever it was tried, but only because every probability meets it."
-            return Evidence("supported", summary, 0.0, notes=notes, undefined=self.undefined)
+            return Evidence("supported", ONLY_VACUOUS, 0.0, notes=notes, undefined=self.undefined)
         findings.sort(key=lambda f: 0.0 if f.is_tie else -f.demand.tightness(f.value))
         tightest = findings[0]
         demand = tightest.demand
@@ -149,10 +149,8 @@ class _Search:
         if self.bound.strict and all(found.is_tie for found in findings):
             summary = sentence("the two sides of a strict bound cannot be told apart", demand.point)
             return Evidence("inconclusive", summary, deviations=rows, notes=notes)
-        summary = (
-            f"The probability was computed, not sampled. The bound is {demand.looseness(tightest.value)} where "
-            f"it is tightest{at_text(demand.point)}: {demand.comparison(demand.level if tightest.is_tie else tightest.value)}."
-        )
+        value = demand.level if tightest.is_tie else tightest.value
+        summary = f"{demand.looseness(value)}: {demand.comparison(value)} (by quadrature)."
         resolution = float(tightest.error / abs(demand.level)) if demand.level else 0.0
         return Evidence("supported", summary, resolution, rows, notes=notes, undefined=self.undefined)
 

@@ -1,17 +1,18 @@
 """Settle a bound at one point, on fresh draws or by splitting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asymptotica.checks.tail_bounds.bound import Demand
 from asymptotica.checks.tail_bounds.counting import Count, Source
 from asymptotica.checks.trial import LOOK, TARGET_RESOLUTION, TOLERANCE, Trial
 from asymptotica.numerics import fast
 
-_FIRST_DRAWS = 24
 _FIRST_WORK = 0.02
+_FIRST_SPLITTING = 0.6
+_STANDARD_ERRORS = 12  # across an interval that misses with probability `LOOK`
 _LARGEST_BATCH = 2**21
 _SUSPICIOUS = 1e-4  # an interval that misses this seldom, and lies beyond the bound, withholds support
-_HINTING = 0.05
+_HINTING = 0.01
 _RESOLVING_HITS = 22  # no hit at all excludes a probability once so many were expected
 
 
@@ -43,7 +44,7 @@ class Measurement:
     def resolution(self) -> float:
         """The largest violation that could have gone unseen, relative to the bound."""
         unseen = self._excesses[1] - min(float(self.demand.excess(self.estimate)), 0)
-        return unseen / (abs(float(self.demand.level)) or 1.0)
+        return unseen / (max(abs(float(self.demand.level)), self.estimate) or 1.0)
 
     @property
     def supports(self) -> bool:
@@ -63,10 +64,12 @@ def within_reach(demand: Demand, source: Source, work: float) -> bool:
     return bool(not demand.level or abs(demand.level) * work / source.cost > _RESOLVING_HITS)
 
 
-def by_sampling(trial: Trial, source: Source, demand: Demand, work: float, limit: float) -> Measurement:
+def by_sampling(
+    trial: Trial, source: Source, demand: Demand, work: float, limit: float, least: int = 24
+) -> Measurement:
     """Double the draws until the bound is decided. Past `work`, go on to `limit` only if it seems to fail."""
     start, count, draws = trial.spent, Count(), 0
-    size = max(_FIRST_DRAWS, int(min(_FIRST_WORK, work) / source.cost))
+    size = max(least, int(min(_FIRST_WORK, work) / source.cost))
     while True:
         for first in range(0, size, _LARGEST_BATCH):
             batch = source.draw(min(_LARGEST_BATCH, size - first))
@@ -84,18 +87,23 @@ def by_sampling(trial: Trial, source: Source, demand: Demand, work: float, limit
 
 
 def by_splitting(trial: Trial, demand: Demand, work: float, limit: float) -> Measurement | None:
-    """None where no fast path covers the event. Its interval is approximate, so a violation is run twice."""
+    """As `by_sampling`, or None where no fast path covers the event.
+
+    The interval is approximate, so a violation counts only if the next run repeats it.
+    """
     if demand.bound.given or trial.dense or trial.model is not None:
         return None
     found: Measurement | None = None
-    while (work := min(work, limit - trial.spent)) > 0.05:
-        tail = fast.tail(demand.event, demand.point, trial.rng("splitting", trial.spent), work, LOOK)
+    stop, step = min(limit, trial.spent + work), min(work, _FIRST_SPLITTING)
+    while (step := min(step, (limit if found and found.leaning else stop) - trial.spent)) > _FIRST_WORK:
+        tail = fast.tail(demand.event, demand.point, trial.rng("splitting", trial.spent), step, LOOK)
         if tail is None:
             break
-        trial.spend(work)
+        trial.spend(step)
         earlier, leaning = found, tail.estimate > 0 and demand.excess(tail.estimate) > 0
-        found = Measurement(demand, *tail, (tail.high - tail.low) / 12 * (tail.low > 0), "splitting", leaning)
-        if not found.leaning or (found.violated and earlier is not None and earlier.violated):
+        stderr = (tail.high - tail.low) / _STANDARD_ERRORS if tail.low else tail.estimate
+        found = Measurement(demand, *tail, stderr, "splitting", leaning)
+        if found.clear or (found.violated and earlier is not None and earlier.violated):
             return found
-        work *= 1 if found.violated else 3
-    return found and Measurement(demand, found.estimate, 0.0, 1.0, found.stderr, found.method, True)
+        step *= 1 if found.violated else 2.5
+    return replace(found, low=0.0, high=1.0, leaning=True) if found and found.violated else found
