@@ -8,7 +8,7 @@ from asymptotica.checks.trial import LOOK, TARGET_RESOLUTION, TOLERANCE, Trial
 from asymptotica.numerics import fast
 
 _FIRST_WORK = 0.02
-_FIRST_SPLITTING = 0.6
+_FIRST_SPLITTING = 0.5
 _STANDARD_ERRORS = 12  # across an interval that misses with probability `LOOK`
 _LARGEST_BATCH = 2**21
 _SUSPICIOUS = 1e-4  # an interval that misses this seldom, and lies beyond the bound, withholds support
@@ -89,21 +89,24 @@ def by_sampling(
 def by_splitting(trial: Trial, demand: Demand, work: float, limit: float) -> Measurement | None:
     """As `by_sampling`, or None where no fast path covers the event.
 
-    The interval is approximate, so a violation counts only if the next run repeats it.
+    The interval is approximate, so a violation counts only if another run repeats it.
     """
     if demand.bound.given or trial.dense or trial.model is not None:
         return None
     found: Measurement | None = None
+    suspect: Measurement | None = None
     stop, step = min(limit, trial.spent + work), min(work, _FIRST_SPLITTING)
-    while (step := min(step, (limit if found and found.leaning else stop) - trial.spent)) > _FIRST_WORK:
+    while (step := min(step, (limit if suspect else stop) - trial.spent)) > _FIRST_SPLITTING / 4:
         tail = fast.tail(demand.event, demand.point, trial.rng("splitting", trial.spent), step, LOOK)
         if tail is None:
             break
         trial.spend(step)
-        earlier, leaning = found, tail.estimate > 0 and demand.excess(tail.estimate) > 0
+        leaning = tail.estimate > 0 and demand.excess(tail.estimate) > 0
         stderr = (tail.high - tail.low) / _STANDARD_ERRORS if tail.low else tail.estimate
         found = Measurement(demand, *tail, stderr, "splitting", leaning)
-        if found.clear or (found.violated and earlier is not None and earlier.violated):
+        if found.clear or (found.violated and suspect is not None and suspect.violated):
             return found
-        step *= 1 if found.violated else 2.5
-    return replace(found, low=0.0, high=1.0, leaning=True) if found and found.violated else found
+        if found.violated or (leaning and suspect is None):
+            suspect = found
+        step *= 1.5 if found.violated else 2.5
+    return replace(suspect, low=0.0, high=1.0) if suspect and suspect.violated else found

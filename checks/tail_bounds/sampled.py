@@ -13,7 +13,7 @@ from asymptotica.language import Point, Undefined
 # Shares of the allowance.
 _STUDY = 0.005  # drawing again at one of the best sites
 _SETTLING = 0.03
-_SPLITTING = 0.02
+_SPLITTING = 0.026
 _FOLLOWING = 0.3
 
 _FINALISTS = 2
@@ -123,11 +123,13 @@ class _Examination:
         explorer = self.explorer
         ranked = sorted(explorer.sites, key=lambda site: -site.best.score)
         smallest = min(ranked, key=lambda site: self.trial.region.largest_size(site.point))
-        for site in {explorer.place(site.point): site for site in (smallest, ranked[0])}.values():
+        sites = {explorer.place(site.point): site for site in (smallest, ranked[0])}
+        for site in sites.values():
             if self.is_refuted:
                 return
             demand = explorer.aimed([glimpse.demand.point for glimpse in site.glimpses], _RARE_LEVEL)
-            found = demand and by_splitting(self.trial, demand, _SPLITTING * self.allowance, self.limit)
+            work = _SPLITTING * self.allowance * (3 if site.point == smallest.point or len(sites) == 1 else 1)
+            found = demand and by_splitting(self.trial, demand, work, self.limit)
             self.found += [found] if found else []
 
 
