@@ -60,6 +60,7 @@ class Planner:
         registry.load_rules()
         self.point, self.given, self.model = point, given, model
         self.group, self.literal, self.drawing = group, literal, drawing
+        self.finishing: list[Callable[[], None]] = []  # called once everything that is wanted is known
         self.drawn: dict[Random, Step] = {}
         self._steps: dict[Hashable, Step] = {}
         self._shared: dict[Hashable, Any] = {}
@@ -70,6 +71,8 @@ class Planner:
         """Its outputs are the expressions' values, and then any `extra` steps."""
         outputs = [self._spread(self.value(expr), self.group) for expr in exprs]
         outputs += extra(self) if extra else []
+        for finish in self.finishing:
+            finish()
         return Program(list(self._steps.values()), outputs, 16 if any(map(has_complex, exprs)) else 8)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -229,14 +232,15 @@ class Planner:
 
     def expand(self, node: Expr) -> Expr:
         """The tree that is evaluated for a node, once its own rewrites are made."""
-        if (
-            node in self.given
-            or (tree := self.shared(("tree", node), lambda: registry.rewritten(node))) is None
-        ):
+        if node in self.given or (tree := self.shared(("tree", node), lambda: self._rewritten(node))) is None:
             return node
         if isinstance(node, Random):
             self.require(node.law)
         return self.expand(tree)
+
+    def _rewritten(self, node: Expr) -> Expr | None:
+        shortcut = None if self.literal else registry.SHORTCUTS.get(registry.head(node))
+        return (shortcut and shortcut(self, node)) or registry.rewritten(node)
 
     def _lower(self, node: Expr) -> Step:
         if node in self.given:

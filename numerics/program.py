@@ -13,7 +13,7 @@ Dims = tuple[int, ...]
 
 # The cost model, in seconds of the reference core.
 PASS = 5e-10  # one sweep over one entry of an array
-FLOP = 2e-11  # one operation inside a large matrix product
+FLOP = 1.8e-11  # one operation inside a large matrix product
 CALL = 6e-6  # the interpreter's share of one step, whatever the batch
 
 _BATCH_BYTES = 4e6  # a batch should stay in the cache

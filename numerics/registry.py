@@ -37,6 +37,7 @@ WHOLE_KINDS = ("size", "integer")
 LOWERINGS: dict[str, Callable[["Planner", Any], "Step"]] = {}
 INTERCEPTS: dict[str, list[Callable[["Planner", Any], "Step | None"]]] = defaultdict(list)
 REWRITES: dict[str, list[Callable[[Any], Expr | None]]] = defaultdict(list)
+SHORTCUTS: dict[str, Callable[["Planner", Any], Expr | None]] = {}
 ENTRYWISE: dict[str, tuple[Callable[..., Any], float]] = {}
 PRECISE: dict[str, tuple[Callable[..., Any], Cost | None]] = {}
 TRAITS: dict[str, tuple[Trait, ...]] = {}
@@ -83,6 +84,11 @@ def intercept(*ops: str) -> Callable[[F], F]:
 def rewrite(*ops: str) -> Callable[[F], F]:
     """`function(node)` gives an equal tree to evaluate instead, in floats and in mpmath, or None."""
     return _registering(lambda op, function: REWRITES[op].append(function), ops)
+
+
+def shortcut(op: str) -> Callable[[F], F]:
+    """`function(plan, node)` gives a cheaper tree with the same law, or None. A literal plan ignores it."""
+    return _registering(SHORTCUTS.__setitem__, (op,))
 
 
 def precise_rule(*ops: str, cost: Cost | None = None) -> Callable[[F], F]:

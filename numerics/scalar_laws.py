@@ -21,9 +21,17 @@ Size = int | tuple[int, ...]
 
 def signs(rng: np.random.Generator, size: Size) -> np.ndarray:
     """±1 with equal probability, from one random bit each."""
-    count = int(np.prod(size))
-    bits = np.unpackbits(rng.bit_generator.random_raw(-(-count // 32)).astype(np.uint32).view(np.uint8))
-    return (2 * bits[:count].view(np.int8) - 1).astype(float).reshape(size)
+    count, *dims = np.atleast_1d(size)
+    entries = math.prod(dims)
+    words = rng.bit_generator.random_raw((count, -(-entries // 32))).astype(np.uint32)
+    bits = np.unpackbits(words.view(np.uint8), axis=1, count=entries)
+    return (2 * bits.view(np.int8) - 1).astype(float).reshape(size)
+
+
+def _semicircle(rng: np.random.Generator, size: Size) -> np.ndarray:
+    """One coordinate of a uniform point in the disc."""
+    u = rng.random((*np.atleast_1d(size), 2))
+    return 2 * np.sqrt(u[..., 0]) * np.cos(np.pi * u[..., 1])
 
 
 def _stats() -> Any:
@@ -84,7 +92,7 @@ FAMILIES = {
     "TracyWidom": Family(1.5e-7, lambda rng, size, beta: _tracy_widom(beta).rvs(size, rng), _tracy_widom),
     "Semicircle": Family(
         2e-8,
-        lambda rng, size: 2 * np.sqrt(rng.random(size)) * np.cos(np.pi * rng.random(size)),
+        _semicircle,
         lambda: _stats().beta(1.5, 1.5, -2, 4),
     ),
     "MarchenkoPastur": Family(

@@ -1,10 +1,8 @@
 """Small helpers for arrays whose first axis counts draws."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-_SYMMETRIC_FROM = 24  # below this order a general product is faster than a symmetric one
+_SYMMETRIC_FROM = 16  # below this order a general product is faster than a symmetric one
 _ASYMMETRY = 1e-14
 
 
@@ -20,7 +18,8 @@ def gram(F: np.ndarray) -> np.ndarray:
 
 def squared_norm(A: np.ndarray) -> np.ndarray:
     flat = A.reshape(len(A), -1, order="A" if len(A) == 1 else "C")
-    return np.vecdot(flat, flat).real
+    short = flat.shape[1] <= _SYMMETRIC_FROM**2 and flat.dtype.kind != "c"
+    return np.einsum("bi,bi->b", flat, flat) if short else np.vecdot(flat, flat).real
 
 
 def norm(A: np.ndarray) -> np.ndarray:
@@ -41,12 +40,7 @@ def failing(failed: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(failed.reshape(-1, *[1] * (values.ndim - 1)), np.nan, values) if failed.any() else values
 
 
-def without_failures(M: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which draws are not finite, and the matrices with a harmless one in the place of each."""
-    failed = ~np.isfinite(norm(M))
+def without_failures(M: np.ndarray, largest: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
+    """Which draws have no norm below `largest`, and the matrices with a harmless one in the place of each."""
+    failed = ~(norm(M) < largest)
     return failed, np.where(failed[:, None, None], np.eye(*M.shape[1:]), M) if failed.any() else M
-
-
-def on_finite(function: Callable[[np.ndarray], np.ndarray], M: np.ndarray) -> np.ndarray:
-    failed, M = without_failures(M)
-    return failing(failed, function(M))

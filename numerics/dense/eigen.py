@@ -1,22 +1,28 @@
 """Eigenproblems. Each learns all that a plan wants of its matrix, and then picks one method."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asymptotica.numerics.dense.batches import (
     conjugate_transpose,
     failing,
+    gram,
     looks_hermitian,
     norm,
     without_failures,
 )
-from asymptotica.numerics.program import FLOP
+from asymptotica.numerics.program import FLOP, PASS
 
 _IMAGINARY_ROUNDING = 1e-7  # rounding can split a double real eigenvalue by the root of the precision
-_SQUARED_CONDITION = 1e6  # past this, the eigenvalues of F'F lose too many digits, and F itself is used
-_ZERO_ENTRY = 1e-14
+_SQUARED_CONDITION = 1e5  # past this, the eigenvalues of F'F lose too many digits, and F itself is used
+_ZERO_ENTRY = 1e-13
+_SIDE_BY_SIDE = 12, 1024  # the largest order, and the shortest batch, for the compiled Jacobi method
+_NEARLY_SQUARE = 0.6
+_LANCZOS_STEP = 1.2e-5  # seconds, beside the product
 
 
 class Solution(NamedTuple):
@@ -35,18 +41,75 @@ class Problem:
     values: set[int] = field(default_factory=set)
     vectors: set[int] = field(default_factory=set)
 
+    @property
+    def order(self) -> int:
+        """Of the matrix that is decomposed."""
+        return self.n
+
     def cost(self) -> float:
-        return _full_cost(self.n, bool(self.vectors)) * self.work_factor
+        return min(self._full_cost(), self._partial_cost())
 
     def scratch(self) -> float:
-        return (4.0 if self.vectors else 1.0) * self.n**2
+        return (4.0 if self.vectors and not self.is_partial else 1.0) * self.n**2
+
+    @property
+    def is_partial(self) -> bool:
+        return self._partial_cost() < self._full_cost()
+
+    def _ends(self) -> tuple[int, int]:
+        """How many eigenvalues from the top, and from the bottom, include all that are wanted."""
+        wanted = [k for k in self.values | self.vectors if k < self.order]
+        top = max((k + 1 for k in wanted if 2 * k < self.order), default=0)
+        return top, max((self.order - k for k in wanted if 2 * k >= self.order), default=0)
+
+    def _full_cost(self) -> float:
+        n = float(self.order)
+        lapack = 5e-8 * n * n + 4 * FLOP * n**3 if self.vectors else 2.3e-8 * n * n + 1.2 * FLOP * n**3
+        side_by_side = self.order <= _SIDE_BY_SIDE[0] and self.work_factor == 1
+        return (
+            (4e-8 + (2e-8 * n + 2e-9 * n**3) * (1.5 if self.vectors else 1))
+            if side_by_side
+            else (3e-7 + lapack) * self.work_factor
+        )
+
+    def _lanczos_cost(self, entries: float) -> float:
+        """Of one pair at a soft edge, with an operator that reads so many entries."""
+        steps = 8 * self.order ** (1 / 3) * (1.8 if self.vectors else 1)
+        return steps * (_LANCZOS_STEP + entries * self.work_factor * PASS / (10 if entries < 6e6 else 6))
+
+    def _partial_cost(self) -> float:
+        if self.rank < self.n and not self.psd:  # only the whole spectrum says which values are the zeros
+            return math.inf
+        return max(sum(self._ends()), 1) * self._lanczos_cost(0.7 * self.n**2) + PASS * self.n**2
 
     def __call__(self, M: np.ndarray) -> Solution:
         failed, M = without_failures(M)
         return self._finished(failed, *self._solve(M))
 
     def _solve(self, M: np.ndarray) -> Solution:
-        return _hermitian(M, sorted(self.vectors))
+        if not self.is_partial:
+            return _hermitian(M, sorted(self.vectors))
+        from asymptotica.numerics.dense import extremes
+
+        return self._each(M, extremes.of_hermitian, lambda one: _hermitian(one, sorted(self.vectors)))
+
+    def _each(
+        self, M: np.ndarray, pairs: Callable[..., Any], full: Callable[[np.ndarray], Solution]
+    ) -> Solution:
+        """The wanted ends of each draw, and the `full` solution for a draw where they are not found."""
+        (top, bottom), wanted, order = self._ends(), sorted(self.vectors), self.order
+        values, vectors = np.full((len(M), order), np.nan), np.empty((len(M), order, len(wanted)), M.dtype)
+        for i, matrix in enumerate(M):
+            rows = {}
+            for count, places in ((top, range(top)), (-bottom, range(order - 1, order - 1 - bottom, -1))):
+                if count and (found := pairs(matrix, count, bool(wanted))) is not None:
+                    values[i, places] = found[0]
+                    rows.update(zip(places, found[1], strict=True))
+            if len(rows) < top + bottom:
+                (values[i],), (vectors[i],) = full(matrix[None])
+            elif wanted:
+                vectors[i] = np.transpose([rows[k] for k in wanted])
+        return Solution(values, vectors)
 
     def _finished(self, failed: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> Solution:
         """Set the eigenvalues that the rank forces to be 0, and fix the sign of each vector."""
@@ -64,9 +127,12 @@ class Problem:
 class GeneralProblem(Problem):
     """A square matrix that may not be Hermitian. It has no answer unless its whole spectrum is real."""
 
-    def cost(self) -> float:
+    def _full_cost(self) -> float:
         n = float(self.n)
-        return (2e-6 + 1e-7 * n * n + 20 * FLOP * n**3) * (1.7 if self.vectors else 1.0) * self.work_factor
+        return (1e-7 + 1.3e-7 * n * n + 12 * FLOP * n**3) * (1.7 if self.vectors else 1.0) * self.work_factor
+
+    def _partial_cost(self) -> float:
+        return math.inf
 
     def _solve(self, M: np.ndarray) -> Solution:
         wanted, others = sorted(self.vectors), ~looks_hermitian(M)
@@ -88,32 +154,71 @@ class GramProblem(Problem):
     def order(self) -> int:
         return min(self.rows, self.n)
 
-    def cost(self) -> float:
-        hard = self.order - 1 in self.values and self.order > 100 and self.rows == self.n
-        return _full_cost(self.order, bool(self.vectors)) * self.work_factor * (4 if hard else 1)
-
     def scratch(self) -> float:
-        return 4.0 * self.order**2 + float(self.rows + self.n) * self.n * bool(self.vectors)
+        return 1.5 * self.rows * self.n if self.is_partial else 4.0 * self.order**2 + self.rows * self.n
 
-    def __call__(self, F: np.ndarray, G: np.ndarray) -> Solution:  # type: ignore[override]
-        """G is the smaller of F'F and FF'."""
+    @property
+    def _inverts(self) -> bool:
+        return self._ends()[1] > 0 and self.order > _NEARLY_SQUARE * max(self.rows, self.n)
+
+    def _full_cost(self) -> float:
+        """With F'F, which the plan forms, and with the decompositions of F that a hard edge needs."""
+        hard = self._inverts and (1 + abs(self.rows - self.n)) ** 2 * _SQUARED_CONDITION < 20 * self.order**2
+        return super()._full_cost() * (3 if hard else 1) + self._gram_cost()
+
+    def _gram_cost(self) -> float:
+        return FLOP * self.rows * self.n * self.order * self.work_factor
+
+    def cost(self) -> float:
+        return self._partial_cost() if self.is_partial else self._full_cost() - self._gram_cost()
+
+    def _partial_cost(self) -> float:
+        if self.rank < self.order or max(self.vectors, default=0) >= self.order:
+            return math.inf
+        (top, bottom), entries = self._ends(), float(self.rows) * self.n
+        one = self._lanczos_cost(entries)
+        if self._inverts:
+            return top * one + 1.5 * self._gram_cost() + bottom * self._lanczos_cost(self.order**2) / 2
+        return (top + (1.5 + 5 * self.order**2 / entries) * bottom) * one + 2 * PASS * entries
+
+    def __call__(self, F: np.ndarray, G: np.ndarray | None) -> Solution:  # type: ignore[override]
+        """G is the smaller of F'F and FF', unless the problem `is_partial`."""
         wanted = sorted(self.vectors)
         if wanted and wanted[-1] >= self.rank:
             failed, F = without_failures(F)
             return self._finished(failed, *self._by_svd(F))
-        failed, G = without_failures(G)
-        squares, vectors = _hermitian(G, wanted)
+        failed, squares, vectors = self._squares(F, G)
         if self.rows < self.n:
             vectors = conjugate_transpose(F) @ vectors
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         values = np.zeros((len(F), self.n))
         values[:, : self.order] = np.sqrt(np.maximum(squares, 0))
-        last = max((k for k in self.values | self.vectors if k < self.rank), default=0)
-        again = failed | (squares[:, last] * _SQUARED_CONDITION < squares[:, 0]) | (squares[:, 0] < 1e-250)
-        if again.any():
+        last = squares[:, max((k for k in self.values | self.vectors if k < self.rank), default=0)]
+        if G is None:
+            condition = 1e7 * _SQUARED_CONDITION if self._inverts else _SQUARED_CONDITION
+            again = last * condition < norm(F) ** 2 / self.order
+        else:
+            again = last * _SQUARED_CONDITION < squares[:, 0]
+        again |= failed | (last < 1e-250)
+        if again.any() and min(self.values | self.vectors) < self.rank:
             failed[again], rest = without_failures(F[again])
             values[again], vectors[again] = self._by_svd(rest)
         return self._finished(failed, values, vectors)
+
+    def _squares(self, F: np.ndarray, G: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        wanted = sorted(self.vectors)
+        if G is not None:
+            failed, G = without_failures(G)
+            return failed, *_hermitian(G, wanted)
+        from asymptotica.numerics.dense import extremes
+
+        def pairs(tall: np.ndarray, count: int, vectors: bool) -> Any:
+            if count < 0 and self._inverts:
+                return extremes.smallest_by_inversion(tall, gram(tall), -count, vectors)
+            return extremes.of_gram(tall, count, vectors)
+
+        failed, tall = without_failures(F if self.rows >= self.n else conjugate_transpose(F), 1e100)
+        return failed, *self._each(tall, pairs, lambda one: _hermitian(gram(one), wanted))
 
     def _by_svd(self, F: np.ndarray) -> Solution:
         values = np.zeros((len(F), self.n))
@@ -124,16 +229,30 @@ class GramProblem(Problem):
         return Solution(values, conjugate_transpose(right[:, sorted(self.vectors)]))
 
 
-def _full_cost(order: int, vectors: bool) -> float:
-    n = float(order)
-    return 2e-7 + 1e-7 * n * n + 7 * FLOP * n**3 if vectors else 1e-7 + 4e-8 * n * n + 2 * FLOP * n**3
-
-
 def _hermitian(M: np.ndarray, wanted: list[int]) -> Solution:
+    count, n, _ = M.shape
+    if n <= _SIDE_BY_SIDE[0] and count >= _SIDE_BY_SIDE[1] and M.dtype.kind != "c":
+        from asymptotica.numerics.dense.kernels import jacobi
+
+        values, vectors = np.empty((count, n)), np.empty((count, n * bool(wanted), n))
+        jacobi(np.ascontiguousarray(M), norm(M), values, vectors)
+        return Solution(values, vectors[:, :, wanted].reshape(count, n, len(wanted)))
     if not wanted:
-        return Solution(np.linalg.eigvalsh(M)[:, ::-1], np.empty((*M.shape[:2], 0), M.dtype))
+        return Solution(np.linalg.eigvalsh(M)[:, ::-1], np.empty((count, n, 0), M.dtype))
     values, vectors = np.linalg.eigh(M)
     return Solution(values[:, ::-1], vectors[:, :, ::-1][:, :, wanted])
+
+
+def congruent(P: np.ndarray, H: np.ndarray) -> np.ndarray:
+    """L'HL, where P = LL' is semidefinite: a Hermitian matrix with the eigenvalues of PH."""
+    failed, P = without_failures(P)
+    try:
+        L = np.linalg.cholesky(P)
+    except np.linalg.LinAlgError:
+        values, V = np.linalg.eigh(P)
+        L = V * np.sqrt(np.maximum(values, 0))[:, None, :]
+    L = failing(failed, L)
+    return conjugate_transpose(L) @ H @ L
 
 
 def _general(M: np.ndarray, wanted: list[int]) -> Solution:

@@ -1,6 +1,8 @@
 """Determinants, inverses and functions of matrices."""
 
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +16,34 @@ from asymptotica.numerics.dense.batches import (
 )
 
 SINGULAR = 1e14  # a condition number past which rounding may be all that keeps a matrix invertible
-_GRAM_CONDITION = 1e6
+_LARGE = 64  # from this order, LAPACK is called on each matrix with the routine that suits it
+_ROUNDED_AWAY = 25  # how far, in logarithm, a determinant of pure rounding lies below Hadamard's bound
+_GRAM_CONDITION = 1e4
 _NEGATIVE_ROUNDING = 1e-14
 _RESIDUAL = 1e-9
 
 
 def signed_log_determinant(M: np.ndarray, psd: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The sign and log |det|. A matrix of whole numbers whose determinant rounds to 0 has the sign 0."""
-    sign, logarithm = np.linalg.slogdet(M)
-    tiny = np.flatnonzero(logarithm < -1)
-    sign[tiny[_is_whole(M[tiny])]] = 0
+    """The sign and log |det|. A singular matrix of whole numbers has the sign 0, whatever the rounding."""
+    factors = [_cholesky(one) for one in M] if psd and M.shape[1] >= _LARGE else [None]
+    if all(R is not None for R in factors):
+        sign, logarithm = np.ones(len(M)), 2 * np.log([R.diagonal().real for R in factors]).sum(axis=1)
+    else:
+        sign, logarithm = np.linalg.slogdet(M)
+    whole = np.flatnonzero(_is_whole(M) & (sign != 0) & np.isfinite(logarithm))
+    if len(whole):
+        hadamard = np.log(np.linalg.norm(M[whole], axis=2)).sum(axis=1)
+        doubtful = whole[logarithm[whole] < hadamard - _ROUNDED_AWAY]
+        sign[doubtful] *= np.linalg.matrix_rank(M[doubtful]) == M.shape[1]
     return sign, logarithm
+
+
+def _cholesky(M: np.ndarray) -> Any:
+    """The upper triangle holds the factor of the conjugate of M. None unless M is positive definite."""
+    from scipy.linalg import get_lapack_funcs
+
+    R, failed = get_lapack_funcs("potrf", (M,))(M.T)
+    return None if failed else R
 
 
 def _is_whole(M: np.ndarray) -> np.ndarray:
@@ -41,12 +60,65 @@ def determinant(M: np.ndarray, signed: tuple[np.ndarray, np.ndarray]) -> np.ndar
 
 
 def inverse(M: np.ndarray, hermitian: bool = False) -> np.ndarray:
-    try:
-        result = np.linalg.inv(M)
-    except np.linalg.LinAlgError:
-        singular = np.linalg.slogdet(M)[0] == 0
-        result = failing(singular, np.linalg.inv(np.where(singular[:, None, None], np.eye(M.shape[1]), M)))
+    if M.shape[1] >= _LARGE:
+        results = [_large_inverse(one, hermitian) for one in M]
+        result = results[0][None] if len(M) == 1 else np.array(results)
+    else:
+        result = _unless_singular(np.linalg.inv, M)
     return failing(~(norm(M) * norm(result) < SINGULAR), result)
+
+
+def _large_inverse(M: np.ndarray, hermitian: bool) -> np.ndarray:
+    """LAPACK takes the array by columns, so it inverts the transpose."""
+    from scipy.linalg import get_lapack_funcs
+
+    potri, getrf, getri = get_lapack_funcs(("potri", "getrf", "getri"), (M,))
+    if hermitian and (R := _cholesky(M)) is not None:
+        upper = potri(R, overwrite_c=True)[0]
+        full = upper.T + upper.conj()
+        np.fill_diagonal(full, upper.diagonal())
+        return full
+    LU, pivots, failed = getrf(M.T)
+    return np.full_like(M, np.nan) if failed else getri(LU, pivots, lwork=64 * len(M), overwrite_lu=True)[0].T
+
+
+def _unless_singular(function: Callable[..., np.ndarray], M: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """numpy refuses a whole batch for one matrix that is exactly singular."""
+    try:
+        return function(M, *others)
+    except np.linalg.LinAlgError:
+        singular = ~(np.abs(np.linalg.slogdet(M)[0]) > 0)
+        return failing(singular, function(np.where(singular[:, None, None], np.eye(M.shape[1]), M), *others))
+
+
+def _solved(M: np.ndarray, B: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """M⁻¹B, and an estimate of M's condition number from one more right-hand side, in general position."""
+    probe = np.sin(np.arange(1, M.shape[1] + 1) ** 2)[:, None]
+    X = _unless_singular(
+        np.linalg.solve, M, np.concatenate([B, np.broadcast_to(probe, (len(B), *probe.shape))], axis=2)
+    )
+    return X[:, :, :-1], norm(M) * norm(X[:, :, -1])
+
+
+def solve(M: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """M⁻¹B without the inverse."""
+    X, condition = _solved(M, B)
+    return failing(~(condition < SINGULAR / 10), X)
+
+
+def least_squares(M: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """M⁺B, by the normal equations where they are well conditioned."""
+    adjoint, rank = conjugate_transpose(M), min(M.shape[1:])
+    if M.shape[1] >= M.shape[2]:
+        X, condition = _solved(gram(M), adjoint @ B)
+    else:
+        Y, condition = _solved(gram(adjoint), B)
+        X = adjoint @ Y
+    again = ~(condition < _GRAM_CONDITION * rank)
+    if again.any():
+        rows = again if len(M) == len(X) else slice(None)
+        X[rows] = _truncated_inverse(M[again], rank) @ (B[rows] if len(B) > 1 else B)
+    return X
 
 
 def pseudo_inverse(M: np.ndarray, rank: int) -> np.ndarray:
@@ -56,7 +128,7 @@ def pseudo_inverse(M: np.ndarray, rank: int) -> np.ndarray:
     if rank < M.shape[2]:
         return _truncated_inverse(M, rank)
     G = gram(M)
-    H = inverse(G)
+    H = inverse(G, hermitian=True)
     result = H @ conjugate_transpose(M)
     again = ~(norm(G) * norm(H) < _GRAM_CONDITION * rank)
     if again.any():

@@ -1,7 +1,7 @@
 """How each law without hidden parts is drawn."""
 
 import math
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,19 @@ import numpy as np
 from asymptotica.language.tree import Expr, Random, apply
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import FLOP, PASS, Step
-from asymptotica.numerics.registry import TRAITS, law, lowering, rewrite
+from asymptotica.numerics.registry import TRAITS, law, lowering, rewrite, shortcut
 from asymptotica.numerics.scalar_laws import FAMILIES, ScalarLaw, scalar_law, signs
 
 Generator = np.random.Generator
-NORMAL = 5e-9
+NORMAL = 6e-9
+
+_COMPILED_FROM = 1024  # entries in one draw
+_COMPILED_NORMAL = 1.5e-9
+_KEYS = 64
+_REFLECTED_FROM = 48
 
 
-def _entries(sizes: tuple[int, ...]) -> float:
+def _entries(sizes: tuple[float, ...]) -> float:
     return math.prod(map(float, sizes))
 
 
@@ -27,15 +32,30 @@ def _scalar(plan: Planner, node: Random) -> Step:
 
 @law("IID", cost=lambda law, *sizes: law.seconds * _entries(sizes))
 def _iid(rng: Generator, count: int, law: ScalarLaw, *sizes: int) -> np.ndarray:
+    if law.name == "Normal":
+        mean, variance = law.arguments
+        return mean + math.sqrt(variance) * gaussian(rng, count, *sizes)
     return law.rvs((count, *sizes), rng)
 
 
-@law("Gaussian", cost=lambda *sizes: NORMAL * _entries(sizes))
+def _normals_cost(*sizes: float) -> float:
+    entries = _entries(sizes)
+    return entries * (NORMAL if entries < _COMPILED_FROM else _COMPILED_NORMAL)
+
+
+@law("Gaussian", cost=_normals_cost)
 def gaussian(rng: Generator, count: int, *sizes: int) -> np.ndarray:
-    return rng.standard_normal((count, *sizes))
+    entries = math.prod(sizes)
+    if entries < _COMPILED_FROM:
+        return rng.standard_normal((count, *sizes))
+    from asymptotica.numerics.dense.kernels import fill_each_with_normals
+
+    out = np.empty((count, -(-entries // _KEYS), _KEYS))
+    fill_each_with_normals(rng.integers(2**64, size=(count, _KEYS), dtype=np.uint64), out)
+    return out.reshape(count, -1)[:, :entries].reshape(count, *sizes)
 
 
-@law("ComplexGaussian", cost=lambda *sizes: NORMAL * _entries(sizes), traits=("complex",))
+@law("ComplexGaussian", cost=_normals_cost, traits=("complex",))
 def _complex_gaussian(rng: Generator, count: int, *sizes: int) -> np.ndarray:
     parts = gaussian(rng, count, *sizes, 2)
     parts *= math.sqrt(0.5)
@@ -47,21 +67,35 @@ def _rademacher(rng: Generator, count: int, *sizes: int) -> np.ndarray:
     return signs(rng, (count, *sizes))
 
 
-@law("Sphere", cost=lambda n: (NORMAL + 3 * PASS) * n)
+@law("Sphere", cost=lambda n: _normals_cost(n) + 3 * PASS * n)
 def sphere(rng: Generator, count: int, n: int) -> np.ndarray:
     x = gaussian(rng, count, n)
     return x / np.sqrt(np.einsum("bi,bi->b", x, x))[:, None]
 
 
 def _haar_cost(n: int) -> float:
-    return 1e-6 + (NORMAL + 2e-8) * n * n + 4 * FLOP * n**3
+    return 2e-7 + 2e-8 * n * n + 1.2 * FLOP * n**3
 
 
 def _unitary_factor(G: np.ndarray) -> np.ndarray:
     """Q in G = QR with a positive diagonal in R; LAPACK's own signs are not uniform (Mezzadri, 2007)."""
+    if G.shape[1] >= _REFLECTED_FROM:
+        return np.array([_from_reflections(rows) for rows in G])
     Q, R = np.linalg.qr(G)
-    pivots = np.diagonal(R, axis1=1, axis2=2)
-    return Q * (pivots / np.abs(pivots))[:, None, :]
+    return Q * np.sign(np.diagonal(R, axis1=1, axis2=2))[:, None, :]
+
+
+def _from_reflections(G: np.ndarray) -> np.ndarray:
+    """The same law with no factorisation, from reflections of independent vectors (Stewart, 1980)."""
+    from scipy.linalg import get_lapack_funcs
+
+    X, leading = np.triu(G), G.diagonal()
+    pivots = -np.copysign(np.linalg.norm(X, axis=1), leading.real)
+    X /= (leading - pivots)[:, None]
+    Q, *_ = get_lapack_funcs("orgqr", (X,))(
+        X.T, (pivots - leading) / pivots, lwork=64 * len(X), overwrite_a=True
+    )
+    return (Q * np.sign(pivots)).T
 
 
 @law("HaarOrthogonal", cost=_haar_cost)
@@ -74,7 +108,7 @@ def _haar_unitary(rng: Generator, count: int, n: int) -> np.ndarray:
     return _unitary_factor(_complex_gaussian(rng, count, n, n))
 
 
-@lru_cache(maxsize=2)
+@cache
 def _places(n: int) -> np.ndarray:
     """Where each entry of a symmetric matrix lies in the list of its lower triangle."""
     i = np.arange(n)
@@ -83,27 +117,27 @@ def _places(n: int) -> np.ndarray:
 
 def _symmetric(triangles: np.ndarray, n: int) -> np.ndarray:
     """The symmetric matrices with these lower triangles, over √n."""
+    if triangles.shape[1] >= _COMPILED_FROM:
+        from asymptotica.numerics.dense.kernels import mirrored
+
+        return mirrored(np.ascontiguousarray(triangles), n, 1 / math.sqrt(n))
     triangles /= math.sqrt(n)
     return triangles.take(_places(n), axis=1)
 
 
-def _wigner_cost(seconds: float, n: int) -> float:
-    return (seconds / 2 + 3 * PASS) * n * n
-
-
-@law("Wigner", cost=lambda law, n: _wigner_cost(law.seconds, n), traits=("hermitian",))
+@law("Wigner", cost=lambda law, n: (law.seconds / 2 + 2 * PASS) * n * n, traits=("hermitian",))
 def _wigner(rng: Generator, count: int, law: ScalarLaw, n: int) -> np.ndarray:
-    return _symmetric(law.rvs((count, n * (n + 1) // 2), rng), n)
+    return _symmetric(_iid(rng, count, law, n * (n + 1) // 2), n)
 
 
-@law("GOE", cost=lambda n: _wigner_cost(NORMAL, n), traits=("hermitian",))
+@law("GOE", cost=lambda n: _normals_cost(n, n / 2 + 1) + 2 * PASS * n * n, traits=("hermitian",))
 def _goe(rng: Generator, count: int, n: int) -> np.ndarray:
     W = _symmetric(gaussian(rng, count, n * (n + 1) // 2), n)
     W.reshape(count, -1)[:, :: n + 1] *= math.sqrt(2)
     return W
 
 
-@law("GUE", cost=lambda n: _wigner_cost(NORMAL, n), traits=("hermitian", "complex"))
+@law("GUE", cost=lambda n: _normals_cost(n, n) / 3 + 2 * PASS * n * n, traits=("hermitian", "complex"))
 def _gue(rng: Generator, count: int, n: int) -> np.ndarray:
     """The symmetric and the antisymmetric part of one real Gaussian matrix are independent."""
     G = gaussian(rng, count, n, n)
@@ -129,6 +163,22 @@ def covariance(X: Expr, n: Expr, shape: Any) -> Expr:
 def _wishart(S: Random) -> Expr:
     n, p = S.law.args
     return covariance(hidden(f"data({S.name})", "Gaussian", n, p, shape=(n, p)), n, S.shape)
+
+
+@shortcut("Wishart")
+def _bartlett(plan: Planner, S: Random) -> Expr | None:
+    """X'X = R'R for the triangular factor of X, whose cost does not grow with n (Bartlett, 1933)."""
+    n, p = S.law.args
+    if plan.whole(n) < 3 * plan.whole(p):
+        return None
+    return covariance(hidden(f"data({S.name})", "triangular factor", n, p, shape=(p, p)), n, S.shape)
+
+
+@law("triangular factor", cost=lambda n, p: _normals_cost(p, p) + 2 * PASS * p * p + 3e-8 * p)
+def _triangular_factor(rng: Generator, count: int, n: float, p: float) -> np.ndarray:
+    R = np.triu(gaussian(rng, count, int(p), int(p)))
+    R.reshape(count, -1)[:, :: int(p) + 1] = np.sqrt(rng.chisquare(n - np.arange(p), (count, int(p))))
+    return R
 
 
 TRAITS["Wishart"] = ("psd",)

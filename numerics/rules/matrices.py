@@ -34,7 +34,7 @@ def invertible(plan: Planner, M: Expr) -> Step:
 
 def _signed_log_determinant(plan: Planner, M: Expr) -> Step:
     matrix, psd = invertible(plan, M), is_psd(M, plan)
-    cost = _cubic(0.6 if psd else 1.1, 4e-9)(matrix.dims) * plan.work_factor(M)
+    cost = _cubic(0.2 if psd else 0.5, 4e-9)(matrix.dims) * plan.work_factor(M)
     return plan.step(factors.signed_log_determinant, matrix, psd, dims=(), cost=cost, scratch=matrix.entries)
 
 
@@ -82,7 +82,11 @@ def _inverse(plan: Planner, node: Apply) -> Step:
     (M,) = node.args
     arguments = [invertible(plan, M), is_hermitian(M)]
     return plan.call(
-        factors.inverse, node, arguments, lambda M, _: _cubic(3, 1.5e-8)(M), lambda M, _: 2 * M[0] ** 2
+        factors.inverse,
+        node,
+        arguments,
+        lambda M, hermitian: _cubic(1.1 if hermitian else 1.8, 1e-8)(M),
+        lambda M, _: 2 * M[0] ** 2,
     )
 
 
@@ -91,7 +95,7 @@ def _pseudo_inverse(plan: Planner, node: Apply) -> Step:
     (M,) = node.args
     matrix, rank = plan.matrix(M), rank_bound(M, plan)
     by_gram = rank == min(matrix.dims)
-    cost = _cubic(6, 2e-8) if by_gram else _cubic(20, 2e-7)
+    cost = _cubic(3.5, 1e-8) if by_gram else _cubic(20, 2e-7)
     return plan.call(
         factors.pseudo_inverse, node, [matrix, rank], lambda M, _: cost(M), lambda M, _: 4 * math.prod(M)
     )
@@ -102,7 +106,7 @@ def _matrix_function(plan: Planner, node: Apply) -> Step:
     (M,) = node.args
     matrix = invertible(plan, M) if node.op == "logm" else plan.matrix(M)
     cost = (
-        _cubic(9, 1e-7)(matrix.dims) if is_hermitian(M) else _cubic(40, 3e-7)(matrix.dims) + _GENERAL[node.op]
+        _cubic(6, 6e-8)(matrix.dims) if is_hermitian(M) else _cubic(40, 3e-7)(matrix.dims) + _GENERAL[node.op]
     )
     return plan.call(
         factors.matrix_function, node, [matrix, node.op], lambda *_: cost, lambda M, _: 6 * M[0] ** 2

@@ -8,18 +8,20 @@ import numpy as np
 
 from asymptotica.language.sizes import is_vector
 from asymptotica.language.tree import ZERO, Apply, Expr, apply, is_call, number
+from asymptotica.numerics.dense import factors
 from asymptotica.numerics.dense.batches import conjugate_transpose, gram
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import FLOP, PASS, Dims, Step
-from asymptotica.numerics.registry import lowering
+from asymptotica.numerics.registry import head, lowering
 from asymptotica.numerics.rules.operators import real_if_known, scaled
-from asymptotica.numerics.structure import Letter, Word, adjoint, factorise, is_real
+from asymptotica.numerics.structure import Letter, Word, adjoint, factorise, is_real, rank_bound
 
 Recipe = dict[Word, tuple[int, float]]
 """For each word still to be formed: where it is cut, and what multiplying the two parts costs."""
 
 _SMALL_PRODUCT = 4e-8  # the least that one product in a batch takes
-_SYMMETRIC_SHARE = 0.6
+_SYMMETRIC_SHARE = 0.55
+_SINGLE_FROM = 100
 
 
 def product_cost(rows: int, inner: int, columns: int) -> float:
@@ -39,6 +41,11 @@ def multiply(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     if len(B) == 1 and A.flags.c_contiguous:
         return A.reshape(-1, A.shape[2]) @ B[0]
     return A @ B
+
+
+def _gram_of_signs(F: np.ndarray) -> np.ndarray:
+    """Single precision adds up to 2²⁴ signs exactly, at twice the speed."""
+    return gram(F.astype(np.float32)).astype(float)
 
 
 def _trace_of_product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -76,6 +83,19 @@ class Words:
     def form(self, word: Word) -> Step:
         word = tuple(letter for letter in word if not is_call(letter.matrix, "Id")) or word[:1]
         return self._follow(word, self._recipe(word, {}))
+
+    def gram(self, word: Word, recipe: Recipe | None = None) -> Step:
+        """F'F for the word F."""
+        F = self.form(word) if recipe is None else self._follow(word, recipe)
+        (rows, n), factor = F.dims, max(self.plan.work_factor(letter.matrix) for letter in word)
+        signs = (
+            len(word) == 1 and head(word[0].matrix) == "Rademacher" and word[0].matrix not in self.plan.given
+        )
+        if signs and n >= _SINGLE_FROM and rows < 2**24:
+            return self.plan.step(
+                _gram_of_signs, F, dims=(n, n), cost=0.6 * gram_cost(rows, n), scratch=F.entries
+            )
+        return self.plan.step(gram, F, dims=(n, n), cost=gram_cost(rows, n) * factor)
 
     def trace(self, word: Word) -> Step:
         """The trace, from the two parts of whichever rotation of the word costs least."""
@@ -115,11 +135,22 @@ class Words:
         if _diagonal_of(left) is not None or _diagonal_of(right) is not None:
             return PASS * rows * columns
         factor = max(self.plan.work_factor(letter.matrix) for letter in word)
+        if self._solves(left, right):
+            return product_cost(rows, inner, columns) * factor / 2
         return (
             product_cost(rows, inner, columns)
             * factor
             * (_SYMMETRIC_SHARE if left == adjoint(right) else 1.0)
         )
+
+    def _solves(self, left: Word, right: Word) -> bool:
+        """Whether it applies an inverse, not yet formed, to so few columns that solving is cheaper."""
+        inverse = left[0].matrix
+        if len(left) > 1 or left[0].transposed or not is_call(inverse, "inv", "pinv") or left in self.formed:
+            return False
+        order = min(self.dims(left))
+        thin = 8 * self.dims(right)[1] <= order == rank_bound(inverse.children[0], self.plan)
+        return thin and inverse not in self.plan.given and left[0] not in right
 
     def _follow(self, word: Word, recipe: Recipe) -> Step:
         if word not in self.formed:
@@ -136,10 +167,20 @@ class Words:
         left, right = word[:cut], word[cut:]
         for diagonal, other, shape in ((left, right, (dims[0], 1)), (right, left, (1, dims[1]))):
             if (x := _diagonal_of(diagonal)) is not None and not diagonal[0].transposed:
-                factors = plan.reshaped(plan.value(x), shape), self._follow(other, recipe)
-                return plan.step(np.multiply, *factors, dims=dims)
+                operands = plan.reshaped(plan.value(x), shape), self._follow(other, recipe)
+                return plan.step(np.multiply, *operands, dims=dims)
+        if self._solves(left, right):
+            M = plan.matrix(left[0].matrix.children[0])
+            is_inverse, order = is_call(left[0].matrix, "inv"), min(M.dims)
+            cost += (
+                FLOP * order**3 + 6e-9 * order**2 + gram_cost(max(M.dims), order) * (not is_inverse)
+            ) * plan.work_factor(left[0].matrix)
+            function = factors.solve if is_inverse else factors.least_squares
+            return plan.step(
+                function, M, self._follow(right, recipe), dims=dims, cost=cost, scratch=2 * M.entries
+            )
         if left == adjoint(right) and dims != (1, 1):
-            return plan.step(gram, self._follow(right, recipe), dims=dims, cost=cost)
+            return self.gram(right, recipe)
         return plan.step(
             multiply, self._follow(left, recipe), self._follow(right, recipe), dims=dims, cost=cost
         )

@@ -8,13 +8,12 @@ import numpy as np
 
 from asymptotica.language import Undefined, to_text
 from asymptotica.language.tree import ONE, Apply, Expr
-from asymptotica.numerics.dense.batches import gram
-from asymptotica.numerics.dense.eigen import GeneralProblem, GramProblem, Problem, Solution
+from asymptotica.numerics.dense.eigen import GeneralProblem, GramProblem, Problem, Solution, congruent
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import PASS, Step
 from asymptotica.numerics.registry import lowering
 from asymptotica.numerics.rules.operators import gather
-from asymptotica.numerics.rules.products import Words, gram_cost
+from asymptotica.numerics.rules.products import Words, product_cost
 from asymptotica.numerics.structure import (
     Letter,
     Word,
@@ -96,32 +95,52 @@ def _gram_problem(plan: Planner, word: Word) -> tuple[Problem, Step]:
     def pose() -> tuple[Problem, Step]:
         words, factor = Words.of(plan), _work_factor(plan, word)
         rows, n = words.dims(word)
-        F = words.form(word)
-        tall = F if rows >= n else words.form(adjoint(word))
-        G = plan.step(gram, tall, dims=(min(rows, n),) * 2, cost=gram_cost(*tall.dims) * factor)
-        return _solved(plan, GramProblem(n, _rank(plan, word), True, factor, rows=rows), F, G)
+        F, G = words.form(word), words.gram(word if rows >= n else adjoint(word))
+        problem, step = _solved(plan, GramProblem(n, _rank(plan, word), True, factor, rows=rows), F, G)
+
+        def spare_gram() -> None:
+            step.arguments = (F, None if problem.is_partial else G)
+
+        plan.finishing.append(spare_gram)
+        return problem, step
 
     return plan.shared((GramProblem, word), pose)
 
 
-def spectrum_of(plan: Planner, M: Expr) -> Spectrum:
+def spectrum_of(plan: Planner, M: Expr, vectors: bool = False) -> Spectrum:
+    """Without `vectors`, any matrix with the same eigenvalues may be decomposed instead."""
     scale, word = _constant_times_word(plan, M)
     if len(word) % 2 == 0 and word == adjoint(word):
         return Spectrum(plan, *_gram_problem(plan, word[len(word) // 2 :]), scale, 2)
+    words, hermitian = Words.of(plan), word == adjoint(word)
+    halves = None if hermitian or vectors else _semidefinite_times_hermitian(plan, word)
 
     def pose() -> tuple[Problem, Step]:
-        matrix = Words.of(plan).form(word)
-        kind = Problem if word == adjoint(word) else GeneralProblem
-        psd = is_psd(word[0].matrix, plan) if len(word) == 1 else is_psd_word(word, plan)
-        return _solved(plan, kind(matrix.dims[0], _rank(plan, word), psd, _work_factor(plan, word)), matrix)
+        n, factor = words.dims(word)[0], _work_factor(plan, word)
+        if halves is None:
+            matrix, psd = words.form(word), is_psd_word(word, plan)
+        else:
+            cost = 2.5 * product_cost(n, n, n) * factor
+            matrix = plan.step(
+                congruent, *map(words.form, halves), dims=(n, n), cost=cost, scratch=2.0 * n * n
+            )
+            psd = is_psd_word(halves[1], plan)
+        kind = Problem if hermitian or halves else GeneralProblem
+        return _solved(plan, kind(n, _rank(plan, word), psd, factor), matrix)
 
-    return Spectrum(plan, *plan.shared((Problem, word), pose), scale)
+    return Spectrum(plan, *plan.shared((Problem, word, halves), pose), scale)
+
+
+def _semidefinite_times_hermitian(plan: Planner, word: Word) -> tuple[Word, Word] | None:
+    cuts = ((word[:cut], word[cut:]) for cut in range(1, len(word)))
+    pairs = (pair for left, right in cuts for pair in ((left, right), (right, left)))
+    return next(((P, H) for P, H in pairs if adjoint(H) == H and is_psd_word(P, plan)), None)
 
 
 @lowering("eig", "eigvec", "eigs", "eigvecs")
 def _eigen(plan: Planner, node: Apply) -> Step:
     M, *k = node.args
-    spectrum = spectrum_of(plan, M)
+    spectrum = spectrum_of(plan, M, "vec" in node.op)
     n = spectrum.problem.n
     positions = [position(plan.whole(k[0]), n)] if k else range(n)
     step = spectrum.vectors(positions) if "vec" in node.op else spectrum.values(positions)

@@ -1,0 +1,102 @@
+"""The largest eigenvalues of a Hermitian operator, by Lanczos' method with full reorthogonalisation.
+
+Each pair is found from a fresh start, orthogonal to those before, so a repeated eigenvalue counts in full.
+The test of convergence compares the residual with the gap to the next Ritz value, and so does not change when
+the operator is shifted or scaled. Where that gap is wide enough the steps run in single precision, and only
+the last product in double: a Rayleigh quotient has twice the digits of its vector.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh_tridiagonal
+
+Operator = Callable[[np.ndarray], np.ndarray]
+"""A product with a vector, in that vector's precision."""
+
+_FEWEST_STEPS = 12  # before which parts of the spectrum on different scales are not told apart
+_CHECK_EVERY = 6
+_VALUE_ERROR = 1e-13
+_VECTOR_RESIDUAL = 1e-13
+_RESOLVED = 1e-4  # the residual over the gap
+_SINGLE_GAP = 1e-5
+_SINGLE_RESIDUAL = 3e-6
+
+
+class Ritz(NamedTuple):
+    value: float
+    vector: np.ndarray
+    gap: float  # to the next Ritz value; 0 if the space closed before there was one to trust
+    size: float  # about the operator's norm
+
+
+def largest_pairs(
+    operator: Operator, starts: np.ndarray, steps: int, *, vectors: bool, single: bool = True
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """One value and one row vector for each row of `starts`, or None if `steps` do not suffice for one.
+
+    Values are right to about 10⁻¹³ of the norm, and with `vectors` so are the residuals.
+    """
+    values, found = np.empty(len(starts)), np.empty_like(starts)
+    for k, start in enumerate(starts):
+        ritz = _in_single_precision(operator, start, found[:k], steps) if single else None
+        if ritz is None or vectors:
+            ritz = _iterate(operator, start if ritz is None else ritz.vector, found[:k], steps, vectors)
+        if ritz is None:
+            return None
+        values[k], found[k] = ritz.value, ritz.vector
+    return values, found
+
+
+def _in_single_precision(operator: Operator, start: np.ndarray, found: np.ndarray, steps: int) -> Ritz | None:
+    rough = _iterate(operator, start.astype("F" if start.dtype.kind == "c" else "f"), found, steps, False)
+    if rough is None or not (rough.gap > _SINGLE_GAP * rough.size and 1e-15 < rough.size < 1e15):
+        return None
+    v = _orthogonalised(rough.vector.astype(start.dtype), found)
+    v /= np.linalg.norm(v)
+    image = _orthogonalised(operator(v), found)
+    value = np.vdot(v, image).real
+    trusted = np.linalg.norm(image - value * v) < _SINGLE_RESIDUAL * rough.size
+    return rough._replace(value=value, vector=v) if trusted else None
+
+
+def _orthogonalised(w: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return w - (rows @ w.conj()).conj() @ rows
+
+
+def _iterate(
+    operator: Operator, start: np.ndarray, found: np.ndarray, steps: int, vectors: bool
+) -> Ritz | None:
+    first, n = found.shape
+    steps = min(steps, n - first)
+    basis = np.empty((first + steps, n), start.dtype)
+    basis[:first] = found
+    alpha, beta = np.empty(steps), np.empty(steps)
+    w = _orthogonalised(start, basis[:first])
+    length, size, rounding = float(np.linalg.norm(w)), 0.0, 20 * float(np.finfo(start.dtype).eps)
+    for j in range(steps):
+        v = np.multiply(w, 1 / length, out=basis[first + j])
+        w = operator(v)
+        a = float(np.vdot(v, w).real)
+        w -= a * v
+        if j:
+            w -= length * basis[first + j - 1]
+        w = _orthogonalised(w, basis[: first + j + 1])
+        length = math.sqrt(np.vdot(w, w).real)
+        alpha[j], beta[j], size = a, length, max(size, abs(a) + 2 * length)
+        if not math.isfinite(a + length):
+            return None
+        closed = length <= rounding * size or j == n - first - 1
+        if closed or (j >= _FEWEST_STEPS and j % _CHECK_EVERY == 0):
+            values, Y = eigh_tridiagonal(alpha[: j + 1], beta[:j], False, "i", (max(j - 1, 0), j), False)
+            gap = 0.0 if closed else float(values[-1] - values[0])
+            enough = min(_RESOLVED * gap, math.sqrt(_VALUE_ERROR * gap * size))
+            if closed or length * abs(Y[j, -1]) <= (
+                _VECTOR_RESIDUAL * size if vectors else max(enough, 1e-15 * size)
+            ):
+                return Ritz(
+                    float(values[-1]), Y[:, -1].astype(w.dtype) @ basis[first : first + j + 1], gap, size
+                )
+    return None
