@@ -7,11 +7,15 @@ from asymptotica.checks.tail_bounds.counting import Count, Source
 from asymptotica.checks.trial import LOOK, TARGET_RESOLUTION, TOLERANCE, Trial
 from asymptotica.numerics import fast
 
+FEWEST_DRAWS = 10
+
 _FIRST_WORK = 0.02
 _FIRST_SPLITTING = 0.5
 _STANDARD_ERRORS = 12  # across an interval that misses with probability `LOOK`
 _LARGEST_BATCH = 2**21
 _SUSPICIOUS = 1e-4  # an interval that misses this seldom, and lies beyond the bound, withholds support
+_PERSUASIVE = 2e-3
+_DEAR = 5e-3  # predicted seconds for one draw
 _HINTING = 0.01
 _RESOLVING_HITS = 22  # no hit at all excludes a probability once so many were expected
 
@@ -26,7 +30,8 @@ class Measurement:
     high: float
     stderr: float
     method: str
-    leaning: bool = False
+    leaning: bool = False  # towards a violation
+    persuasive: bool = False  # few and dear draws that meet the bound well enough for support
 
     @property
     def _excesses(self) -> list[float]:
@@ -38,7 +43,7 @@ class Measurement:
 
     @property
     def clear(self) -> bool:
-        return self._excesses[1] < 0 or self.demand.is_vacuous
+        return self._excesses[1] < 0 or self.persuasive or self.demand.is_vacuous
 
     @property
     def resolution(self) -> float:
@@ -52,10 +57,12 @@ class Measurement:
         return self.clear or (close and not self.violated)
 
 
-def _measured(demand: Demand, count: Count, draws: int) -> Measurement:
+def _measured(demand: Demand, count: Count, draws: int, dear: bool) -> Measurement:
     leaning = min(map(demand.excess, count.interval(_SUSPICIOUS))) > 0
+    persuasive = dear and max(map(demand.excess, count.interval(_PERSUASIVE))) < 0
+    low, high = count.interval(LOOK)
     return Measurement(
-        demand, count.estimate, *count.interval(LOOK), count.stderr, f"{draws:,} draws", leaning
+        demand, count.estimate, low, high, count.stderr, f"{draws:,} draws", leaning, persuasive
     )
 
 
@@ -65,25 +72,27 @@ def within_reach(demand: Demand, source: Source, work: float) -> bool:
 
 
 def by_sampling(
-    trial: Trial, source: Source, demand: Demand, work: float, limit: float, least: int = 24
+    trial: Trial, source: Source, demand: Demand, work: float, limit: float, least: int = FEWEST_DRAWS
 ) -> Measurement:
-    """Double the draws until the bound is decided. Past `work`, go on to `limit` only if it seems to fail."""
+    """Add draws until the bound is decided. Past `work`, go on to `limit` only if it seems to fail."""
     start, count, draws = trial.spent, Count(), 0
+    dear = source.cost > _DEAR
     size = max(least, int(min(_FIRST_WORK, work) / source.cost))
     while True:
         for first in range(0, size, _LARGEST_BATCH):
             batch = source.draw(min(_LARGEST_BATCH, size - first))
             count = batch.count(demand) + (Count() if source.inner else count)
         draws = batch.size if source.inner else draws + size
-        found = _measured(demand, count, draws)
+        found = _measured(demand, count, draws, dear)
         hinted = min(map(demand.excess, count.interval(_HINTING))) > 0
         left = (limit if hinted else min(limit, start + work)) - trial.spent
         fine = (
             found.resolution <= TARGET_RESOLUTION and demand.level and not demand.bound.strict and not hinted
         )
-        if found.violated or found.clear or fine or left < source.cost * max(draws / 4, 1):
+        if found.violated or found.clear or fine or left < source.cost * max(draws / 8, 1):
             return found
-        size = int(min(2 * draws if source.inner else draws, left / source.cost))
+        growth = 2 if source.inner else 0.4 if dear else 1
+        size = int(min(growth * draws, left / source.cost))
 
 
 def by_splitting(trial: Trial, demand: Demand, work: float, limit: float) -> Measurement | None:

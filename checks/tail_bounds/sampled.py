@@ -6,7 +6,13 @@ from asymptotica.checks.evidence import Evidence, at_text, sentence
 from asymptotica.checks.tail_bounds.bound import ONLY_VACUOUS, Bound, Demand, demand_at
 from asymptotica.checks.tail_bounds.climbing import range_text, starting_points
 from asymptotica.checks.tail_bounds.exploring import Explorer, Site
-from asymptotica.checks.tail_bounds.readings import Measurement, by_sampling, by_splitting, within_reach
+from asymptotica.checks.tail_bounds.readings import (
+    FEWEST_DRAWS,
+    Measurement,
+    by_sampling,
+    by_splitting,
+    within_reach,
+)
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point, Undefined
 
@@ -29,6 +35,14 @@ def judge_by_sampling(trial: Trial, bound: Bound, limit: float) -> Evidence:
     examination = _Examination(trial, bound, limit)
     examination.run()
     evidence = _conclusion(examination.found, examination.undecided, examination.explorer.sites)
+    if (
+        examination.too_dear
+        and evidence.outcome != "refuted"
+        and not (trial.region.open and examination.found)
+    ):
+        evidence = Evidence(
+            "inconclusive", sentence("one draw costs too much; try --effort deep", examination.too_dear[0])
+        )
     evidence.undefined = examination.explorer.undefined
     return evidence
 
@@ -39,6 +53,7 @@ class _Examination:
         self.allowance = limit - trial.spent
         self.explorer = Explorer(trial, bound, self.allowance)
         self.found: list[Measurement] = []
+        self.too_dear: list[Point] = []
         self.undecided: list[Measurement] = []  # one for each combination of `at` values without support
 
     @property
@@ -85,13 +100,15 @@ class _Examination:
         try:
             demand = demand_at(self.bound, self.trial.region.deferred, point)
             source = self.explorer.source(point)
-            effort = work / (1 if within_reach(demand, source, work / 4) else 30)
-            found = by_sampling(
-                self.trial, source, demand, effort / (3 if self.trial.region.open else 1), self.limit
-            )
+            if FEWEST_DRAWS * source.cost > self.limit - self.trial.spent:
+                self.too_dear.append(point)
+                return
+            plain = demand.level > _RARE or within_reach(demand, source, work / 4)
+            effort = work / (30 if not plain else 3 if self.trial.region.open else 1)
+            found = by_sampling(self.trial, source, demand, effort, self.limit)
             if not (found.supports or found.violated) and found.estimate < _RARE:
                 rare = by_splitting(self.trial, demand, work, self.limit)
-                if rare is None and effort < work and within_reach(demand, source, work):
+                if rare is None and not plain and within_reach(demand, source, work):
                     rare = by_sampling(self.trial, source, demand, work, self.limit)
                 found = rare or found
         except Undefined:
