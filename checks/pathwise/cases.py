@@ -66,8 +66,8 @@ def points_for(trial: Trial, has_objects: bool) -> list[Point]:
     region = trial.region
     small = region.sample(8, seed=trial.seed, largest=4) if has_objects else []
     small.sort(key=lambda point: abs(region.largest_size(region.far(point) or point) - 2.6))
-    others = region.sample(40, seed=trial.seed + 1, largest=6 if has_objects else 12, extreme=True)
-    typical = region.sample(max(4, len(region.pinned)), seed=trial.seed + 2, largest=6)
+    others = region.sample(40, seed=trial.seed + 1, largest=5 if has_objects else 12, extreme=True)
+    typical = region.sample(max(4, len(region.pinned)), seed=trial.seed + 2, largest=4)
     suspects = [{name: v for name, v in point.items() if name != region.moving} for point in trial.suspects]
     ordered = [*filter(region.far, suspects), *small[:2], *typical, *small[2:], *others]
     return list({tuple(sorted(point.items())): point for point in ordered}.values())

@@ -23,7 +23,7 @@ from asymptotica.checks.search.wording import (
 )
 from asymptotica.language import to_text
 from asymptotica.language.statements import Expansion, Growth, Limit
-from asymptotica.language.tree import parameters
+from asymptotica.language.tree import ONE, ZERO, parameters
 
 _FINEST = 1e-15
 _ROWS = 6
@@ -48,7 +48,8 @@ def _subject(ladder: Ladder) -> str:
     """The name of the ratio that was followed."""
     statement = ladder.trial.claim.statement
     if isinstance(statement, Expansion):
-        return f"the remainder over {to_text(statement.remainder)}"
+        whole = "the left side" if statement.right == ZERO else "the remainder"
+        return whole if statement.remainder == ONE else f"{whole} over {to_text(statement.remainder)}"
     if isinstance(statement, Growth):
         return f"the left side over {to_text(statement.rate)}"
     return "the left side" if infinite_side(statement) else "the deviation"
@@ -69,14 +70,15 @@ def _rows(ladder: Ladder) -> list[Deviation]:
 
 
 def _resolution(path: Path) -> float:
-    """The relative error in the right side that would have been seen; for a growth rate, in its exponent."""
+    """The relative error in the right side that would have been seen; for a rate alone, in its exponent."""
     ladder, top = path.ladder, path.ladder.probes[-1]
     statement = ladder.trial.claim.statement
-    if isinstance(statement, Growth) or infinite_side(statement):
-        return 1 / math.log(ladder.heights[-1]) if ladder.long or not path.verdict.firm else 1e-3
+    is_order = isinstance(statement, Expansion) and not size_of(top.right)
+    if is_order or isinstance(statement, Growth) or infinite_side(statement):
+        return min(1 / math.log(ladder.heights[-1]), 1e-3 if path.verdict.firm and not ladder.waves else 1)
     bound = max(ladder.envelope(max)[-2:]) if path.verdict.bound is None else path.verdict.bound
     unit = abs(top.values[statement.remainder]) if isinstance(statement, Expansion) else 1
-    return max(_FINEST, float(min(bound * unit / (size_of(top.right) or max(unit, 1)), 1)))
+    return max(_FINEST, float(min(bound * unit / (size_of(top.right) or 1), 1)))
 
 
 def _clause(path: Path) -> str:
@@ -114,7 +116,8 @@ def evidence_of(path: Path) -> Evidence:
     if not ladder.probes:
         return Evidence("inconclusive", "The claim could not be evaluated near its limit.")
     top = ladder.probes[-1]
-    where = example_text(space, top.values if verdict.outcome != "supported" else {}, path.case.point)
+    steady = {block.node: top.values[block.node] for block in space.blocks if block.node in top.values}
+    where = example_text(space, steady if verdict.outcome != "supported" else {}, path.case.point)
     ends = (_height_text(ladder, ladder.heights[i]) for i in (0, -1))
     notes = [f"Followed for {ladder.moving} from {' to '.join(ends)}."]
     evidence = Evidence(verdict.outcome, opening(where, _clause(path)), deviations=_rows(ladder), notes=notes)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from asymptotica import numerics
 from asymptotica.checks.decimals import with_tolerance
 from asymptotica.checks.evidence import Evidence
@@ -24,6 +26,7 @@ _SHORT_ENOUGH = 500
 _DETAILED = 3
 
 
+@np.errstate(all="ignore")
 def judge_pathwise(trial: Trial) -> Evidence:
     start = trial.spent
     undefined: list[Point] = []
@@ -94,16 +97,16 @@ def _follow(trial: Trial, case: Case, patient: bool) -> Path:
 
 
 def _climb(ladder: Ladder, most: float) -> Path:
-    """Go on until a firm verdict has stood for two rungs far enough out, or the work or the digits run out."""
+    """Go on until a firm verdict has stood for two rungs far out, or the work or the digits run out."""
     trial = ladder.trial
     start = trial.spent
     verdict = earlier = UNDECIDED
     for height in ladder.plan():
         spent = trial.spent - start + ladder.cost(height)
         stands = verdict.firm and verdict.outcome == earlier.outcome
-        if stands and ladder.heights[-1] >= (_LONG_ENOUGH if ladder.long else _SHORT_ENOUGH):
-            if ladder.long or height > 10**9 or spent > _CASE_SHARE * trial.allowance:
-                break
+        has_done = ladder.long or height > 10**9 or spent > _CASE_SHARE * trial.allowance
+        if stands and has_done and ladder.heights[-1] >= (_LONG_ENOUGH if ladder.long else _SHORT_ENOUGH):
+            break
         if spent > most or (verdict.outcome == "supported" and spent > 4 * _CASE_SHARE * trial.allowance):
             break
         try:

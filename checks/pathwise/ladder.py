@@ -1,20 +1,22 @@
 """The rungs on which a claim is followed towards its limit.
 
-A long ladder squares the moving parameter at each rung, as far as 10⁵¹². Where that is out of reach, for
+A long ladder squares the moving parameter at each rung, as far as 10³²⁷⁶⁸. Where that is out of reach, for
 the terms of a sum or for digits, a short ladder doubles it.
 """
 
 import math
 from fractions import Fraction
+from itertools import zip_longest
 from typing import Any
 
 from asymptotica.checks.pathwise.gauge import Gauge, Probe
-from asymptotica.checks.search.precision import FIRST_DIGITS
+from asymptotica.checks.search.precision import FIRST_DIGITS, size_of
 from asymptotica.language import Point
+from asymptotica.language.domains import sizes_in
 from asymptotica.language.tree import Expr, calls, parameters
 from asymptotica.numerics.binding import free_indices
 
-_LONG = [10 ** (2**k) for k in range(10)]
+_LONG = [10 ** (2**k) for k in range(16)]
 _SHORT_RUNGS = 44
 _WAVES = frozenset({"sin", "cos", "floor", "ceil", "expm"})
 _POWERS = frozenset({"pow", "matpow"})
@@ -34,17 +36,17 @@ class Ladder:
         assert claim.approach is not None
         self.moving, self.shrinking = claim.approach.variable, claim.approach.target == "0"
         self._is_whole = claim.parameters[self.moving] == "integer"
-        self.waves = any(map(self._moves, calls(_WAVES, *gauge.exprs)))
-        has_parity = self._is_whole or any(
-            self._moves(power.args[1]) for power in calls(_POWERS, *gauge.exprs)
-        )
-        self._beside = (24 if long else 4) if self.waves else int(has_parity)
+        self._waves = [node.args[0] for node in calls(_WAVES, *gauge.exprs)]
+        self.waves = any(map(free_indices, self._waves))
+        exponents = (power.args[1] for power in calls(_POWERS, *gauge.exprs))
+        self._has_parity = self._is_whole or self.moving in parameters(*exponents)
         self.heights: list[int] = []
         self.probes: list[Probe] = []
         self._ratios: list[list[Any]] = []
 
-    def _moves(self, expr: Expr) -> bool:
-        return self.moving in parameters(expr) or bool(free_indices(expr))
+    @property
+    def _beside(self) -> int:
+        return (24 if self.long else 4) if self.waves else int(self._has_parity)
 
     def point(self, height: Fraction | int) -> Point:
         value = 1 / Fraction(height) if self.shrinking else Fraction(height)
@@ -57,15 +59,22 @@ class Ladder:
         """The heights, in a geometric progression on which every size is whole."""
         if self.long:
             return _LONG
-        pairs = ((base, ratio) for ratio in (2, 4, 8) for base in (*range(1, 101), 3600, 5040))
+        ratios = (4, 2, 8) if self._only_a_power() else (2, 4, 8)
+        pairs = ((base, ratio) for ratio in ratios for base in (*range(1, 101), 3600, 5040))
         whole = (pair for pair in pairs if all(self._admits(pair[0] * pair[1] ** k) for k in (30, 31)))
         base, ratio = next(whole, (1, 2))
         return [base * ratio**k for k in range(_SHORT_RUNGS)]
 
+    def _only_a_power(self) -> bool:
+        """Whether the moving parameter counts nothing but the factors of a matrix power."""
+        exprs = self.gauge.exprs
+        counts = (*sizes_in(*exprs), *calls(frozenset({"sum", "prod"}), *exprs))
+        return self._is_whole and self.moving not in parameters(*counts)
+
     def _digits(self, height: int) -> int:
         """Enough for the cancellation that the rungs below lead one to expect."""
         earlier, latest = [0.0, 0.0, *(probe.lost for probe in self.probes)][-2:]
-        return FIRST_DIGITS + int(max(math.log10(height), latest + 2.1 * max(latest - earlier, 0)))
+        return FIRST_DIGITS + int(max(min(math.log10(height), 600), latest + 2.1 * max(latest - earlier, 0)))
 
     def cost(self, height: int) -> float:
         if not self._admits(height):
@@ -83,21 +92,29 @@ class Ladder:
         if first is None:
             self.heights, self.probes, self._ratios = [], [], []
             return
+        self.waves = self.waves or any(self._sweeps(angle, first) for angle in self._waves)
         beside = map(self.probe, self._neighbours(height))
         self._ratios.append([first.ratio, *(probe and probe.ratio for probe in beside)])
         self.heights.append(height)
         self.probes.append(first)
 
+    def _sweeps(self, angle: Expr, probe: Probe) -> bool:
+        """Whether the argument of a periodic function is large, and growing."""
+        sizes = [size_of(p.values[angle]) for p in (*self.probes[-1:], probe) if angle in p.values]
+        return len(sizes) == 2 and sizes[1] > max(2, 1.05 * sizes[0])
+
     def _neighbours(self, height: int) -> list[Fraction]:
+        """The next height in the region, then others that are spread out, some of them not whole."""
         following = next((height + k for k in range(1, 13) if self._admits(height + k)), height + 1)
-        spread = (height + 2 + j + height * j * j // self._beside**2 for j in range(self._beside - 1))
+        stretch = Fraction(13, 10) if self.long else Fraction(6, 5)
+        spread = (math.floor(height * stretch**j) + 2 + j for j in range(self._beside - 1))
         between = (Fraction(0 if self._is_whole or j % 2 else 5, 17) + far for j, far in enumerate(spread))
         return [Fraction(following), *between][: self._beside]
 
     @property
     def tracks(self) -> list[list[Any]]:
         """The ratio along each subsequence that has a value on all the top rungs."""
-        columns = zip(*self._ratios[-_TERMS:], strict=True)
+        columns = zip_longest(*self._ratios[-_TERMS:])
         complete = (column for column in columns if all(ratio is not None for ratio in column[-7:]))
         return [[ratio for ratio in column if ratio is not None] for column in complete]
 

@@ -116,18 +116,19 @@ def _small(trend: _Trend, tolerance: Any) -> Verdict:
         return _GROWS
     if limit := trend.settled_beyond(tolerance * (1 + 1e-12)):
         return Verdict("refuted", "settles away from 0", firm=True, limit=limit.value)
-    if trend.ladder.waves and trend.ladder.long and trends.persists(trend.peaks):
-        if min(trend.peaks[-trends.TERMS :]) > 1.1 * tolerance:
-            return Verdict("refuted", "keeps oscillating at one height", firm=True)
+    oscillates = trend.ladder.waves and trend.ladder.long and trends.persists(trend.peaks)
+    if oscillates and trend.peaks[-1] > 1.2 * tolerance:
+        return Verdict("refuted", "keeps oscillating at one height", firm=True)
     ceiling = max(limit.ceiling if limit else mp.inf for limit in trend.limits)
     if tolerance and ceiling <= tolerance * (1 + 1e-9):
         return Verdict("supported", "settles within the tolerance", firm=True, bound=tolerance)
     top = max(trend.peaks[-2:]) if trend.ladder.waves else trend.peaks[-1]
     if trend.vanishes:
-        return Verdict("supported", "tends to 0", firm=True, bound=max(min(ceiling, top), tolerance))
+        bound = max(min(ceiling, top), tolerance)
+        return Verdict("supported", "tends to 0", firm=bound <= 0.01 * max(trend.peaks), bound=bound)
     leans_off = any(limit and abs(limit.value) > tolerance + 10 * limit.spread for limit in trend.limits)
     if not leans_off and trend.falls and top < 0.1 * max(trend.peaks):
-        bound = min(ceiling, top + trend.log_t * abs(trend.peaks[-2] - top))
+        bound = min(ceiling, top + min(trend.log_t, 4 * top / trend.peaks[-2]) * (trend.peaks[-2] - top))
         return Verdict("supported", "falls towards 0", bound=max(bound, tolerance))
     return UNDECIDED
 

@@ -7,7 +7,7 @@ leave the support nor miss part of it. Each works on batches of floats and of mp
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -31,6 +31,9 @@ class Chart:
     node: Expr  # an object, or one part of a spiked model
     blocks: list[tuple[int, ...]]  # the shapes of the unconstrained arrays
     build: Callable[..., np.ndarray]  # takes a Constant, then one batch for each block
+    upper: bool = False  # it reads only the upper triangle
+    discrete: bool = False
+    cubic: bool = False  # building the object takes a matrix product
 
 
 def dimensions(expr: Expr, point: Point) -> tuple[int, ...]:
@@ -39,12 +42,11 @@ def dimensions(expr: Expr, point: Point) -> tuple[int, ...]:
 
 def has_chart(law: Apply) -> bool:
     """Whether the support of a law or set is known. That of a user's model is not."""
-    inner = (arg for arg in law.args if isinstance(arg, Apply) and _is_law(arg))
-    return law.op in (*_ARRAYS, *_ENTRIES) and all(map(has_chart, inner))
+    return law.op in (*_ARRAYS, *_ENTRIES) and all(map(has_chart, filter(_is_law, law.args)))
 
 
-def _is_law(call: Apply) -> bool:
-    return call.op in VOCABULARY and VOCABULARY[call.op].role == "law"
+def _is_law(expr: Expr) -> TypeGuard[Apply]:
+    return isinstance(expr, Apply) and expr.op in VOCABULARY and VOCABULARY[expr.op].role == "law"
 
 
 def charts_of(node: Free | Random, point: Point) -> list[Chart]:
@@ -55,7 +57,15 @@ def charts_of(node: Free | Random, point: Point) -> list[Chart]:
 
     def chart(build: Callable[..., np.ndarray], of: str | None = None, blocks: int = 1) -> Chart:
         target = part(of, node) if of and isinstance(node, Random) else node
-        return Chart(target, [dimensions(target, point) or (1, 1)] * blocks, build)
+        entry = next((arg for arg in law.args if _is_law(arg) and of != "noise"), law)
+        return Chart(
+            target,
+            [dimensions(target, point) or (1, 1)] * blocks,
+            build,
+            upper=build is _mirrored or law.op in ("GUE", "Wigner"),
+            discrete=entry.op in ("Rademacher", "Bernoulli") or (law.op, of) == ("SparsePCA", "planted"),
+            cubic=law.op in ("HaarOrthogonal", "HaarUnitary", "SpikedCovariance"),
+        )
 
     match law.op, *law.args:
         case "Vector" | "Matrix" | "Gaussian", *_:
@@ -68,7 +78,7 @@ def charts_of(node: Free | Random, point: Point) -> list[Chart]:
             return [chart(lambda c, x, y: _mirrored(c, x + 1j * np.triu(y, 1)), blocks=2)]
         case "PSD" | "Wishart", *sizes:
             n, p = whole_at(sizes[0], point), whole_at(sizes[-1], point)
-            return [Chart(node, [(min(n, p), p)], lambda c, x: _mirrored(c, x.mT @ x))]
+            return [Chart(node, [(min(n, p), p)], lambda c, x: _mirrored(c, x.mT @ x), cubic=True)]
         case "Sphere", _:
             return [chart(_unit_columns)]
         case "HaarOrthogonal", _:

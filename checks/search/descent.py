@@ -39,10 +39,7 @@ def descend(land: Landscape, x: np.ndarray, measures: np.ndarray, children: int,
         brood = land.projected(brood.reshape(-1, x.shape[1])).reshape(brood.shape)
         scores = land.read(brood.reshape(-1, x.shape[1])).scores().reshape(MEASURES, len(x), children)
         best = np.argmin(scores[measures, chains], axis=1)
-        offered = scores[measures, chains, best]
-        if np.any(offered < np.minimum(score, 0)):
-            careful = land.read_carefully(brood[chains, best]).scores()[measures, chains]
-            offered = np.where(offered < 0, careful, offered)
+        offered = land.vetted(brood[chains, best], scores[measures, chains, best], measures)
         gain = np.nan_to_num(score - offered) / (abs(np.where(score > 1.5, score - INFEASIBLE, score)) + 1e-9)
         better = (offered < score) & ~(gain < 1e-7)
         x = np.where(better[:, None], brood[chains, best], x)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from asymptotica import numerics
-from asymptotica.checks.evidence import Deviation, Evidence, percent
+from asymptotica.checks.evidence import Deviation, Evidence, at_text, percent
 from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.hunt import Hunt
 from asymptotica.checks.search.precision import Values
@@ -27,7 +26,8 @@ from asymptotica.language.tree import ZERO
 
 _FLOAT_RESOLUTION = 1e-9
 _PRECISE_RESOLUTION = 1e-25
-_MAX_ROWS = 10
+_ATTAINED = 1e-4
+_MAX_ROWS = 8
 _MAX_UNDEFINED = 8
 
 
@@ -63,7 +63,7 @@ def refutation(found: Counterexample, name: str | None) -> Evidence:
     notes = [
         f"Confirmed in mpmath at {found.digits[0]} and {found.digits[1]} digits."
         if found.digits
-        else "Beyond the reach of mpmath; in floats, the violation is over 1,000 times the rounding error."
+        else "Beyond the reach of mpmath; in floats, the violation is over 10,000 times the rounding error."
     ]
     if space.mask("random").any():
         notes.append("It fails at random points close by too, so with positive probability, however small.")
@@ -76,14 +76,6 @@ def refutation(found: Counterexample, name: str | None) -> Evidence:
     )
 
 
-def _closest_values(site: Site) -> Values:
-    assert site.closest is not None
-    known = site.space.known(site.closest.row[None])
-    exprs = [*site.land.link.sides, *site.space.objects]
-    computed = dict(zip(exprs, numerics.evaluate(exprs, site.space.point, known), strict=True))
-    return {node: value[0] for node, value in (known | computed).items()}
-
-
 def _range_text(hunt: Hunt, sites: Sequence[Site]) -> str:
     ranges = []
     for name in (name for name in hunt.trial.claim.parameters if name not in hunt.setting.loose):
@@ -92,87 +84,97 @@ def _range_text(hunt: Hunt, sites: Sequence[Site]) -> str:
     return f", with {', '.join(ranges)}" if ranges else ""
 
 
-def _undefined(hunt: Hunt) -> list[tuple[Point, str]]:
-    found = [
-        *hunt.undefined,
-        *((s.space.point, s.referee.reason) for s in hunt.sites if s.referee.reason and not s.defined),
-    ]
-    return [({k: v for k, v in p.items() if k not in hunt.setting.loose}, reason) for p, reason in found]
-
-
 def survival(hunt: Hunt, name: str | None) -> Evidence:
     """The evidence when no counterexample was found."""
-    undefined = _undefined(hunt)
+    unseen = (site for site in hunt.sites if site.referee.reason and not site.defined)
+    undefined = [*hunt.undefined, *((site.space.point, site.referee.reason) for site in unseen)]
     evidence = _unmet(hunt, undefined) or _support(hunt, name)
-    evidence.undefined = [point for point, _ in undefined if point][:_MAX_UNDEFINED]
+    points = ({k: v for k, v in point.items() if k not in hunt.setting.loose} for point, _ in undefined)
+    evidence.undefined = list(filter(None, points))[:_MAX_UNDEFINED]
     return evidence
 
 
 def _unmet(hunt: Hunt, undefined: Sequence[tuple[Point, str]]) -> Evidence | None:
     if any(site.suspect for site in hunt.sites):
-        cause = "Floats show a violation that could not be confirmed in mpmath; try --effort deep or smaller sizes."
+        cause = "Floats show a violation that mpmath could not check; try --effort deep, or smaller sizes."
         return Evidence("inconclusive", cause, suspect=True)
+    if hunt.skipped and not hunt.setting.region.open:
+        cause = f"The work ran out{at_text(hunt.skipped[0])}; try --effort deep, or smaller sizes."
+        return Evidence("inconclusive", cause)
     if any(site.met for site in hunt.sites):
         return None
     if any(site.defined for site in hunt.sites) or not (hunt.sites or undefined or hunt.skipped):
-        return Evidence("inconclusive", "Nothing was found that meets the hypotheses.")
+        return Evidence("inconclusive", "Nothing was found that meets the hypotheses and has a value.")
     if undefined:
         return Evidence("inconclusive", f"The claim has no value at any point tried: {undefined[-1][1]}.")
     return Evidence("inconclusive", "The claim could not be evaluated at any point; try smaller sizes.")
 
 
+def _tightness(site: Site) -> tuple[bool, float, bool]:
+    """Among sites where the bound is attained, one where it is no identity says more."""
+    assert site.closest is not None
+    has_no_ratio, slack = site.closest.slack
+    return has_no_ratio, max(slack, _ATTAINED), site.promise == np.inf
+
+
 def _support(hunt: Hunt, name: str | None) -> Evidence:
     link = hunt.link
     met = [site for site in hunt.sites if site.met]
-    ranked = sorted(((site.closest.slack, i) for i, site in enumerate(met) if site.closest))
-    spread = {
-        *(i for _, i in ranked[:3]),
-        *sorted(i for _, i in ranked)[:: 1 + len(ranked) // (_MAX_ROWS - 3)],
-    }
-    values = {i: _closest_values(met[i]) for i in sorted(spread)}
-    points = {i: point_of(met[i].space, values[i]) for i in values}
-    rows = [_row(link, values[i], points[i], name) for i in values]
-    varied = any(site.space.size for site in met)
-    count = sum(site.land.evaluated for site in met) if varied else len(met)
+    count = sum(site.land.evaluated for site in met) if any(site.space.size for site in met) else len(met)
     tried = f"{count:,} case{'s' * (count > 1)}{_range_text(hunt, met)}"
-    notes = [f"{len(hunt.skipped)} of the points in 'at' were too large to try."] * bool(
-        hunt.skipped and not hunt.setting.region.open
-    )
+    closest = {site: site.closest.row for site in met if site.closest}
+    tightest = min(closest, key=_tightness, default=None)
+    if tightest is None or link.is_identity:
+        evidence = _identity_support(met, tried)
+    elif link.op == "eq":
+        evidence = _tolerance_support(
+            min(closest, key=lambda site: site.closest.gap if site.closest else 0), tried
+        )
+    else:
+        closest[tightest] = tightest.tidied(_ATTAINED / 2)[0]
+        evidence = _bound_support(tightest, closest[tightest], tried, name)
+    shown = {tightest, *list(closest)[:: 1 + len(closest) // _MAX_ROWS]}
+    for site in (site for site in closest if site in shown):
+        values = site.land.values_at(closest[site], link.sides)
+        evidence.deviations.append(_row(link, values, point_of(site.space, values), name))
     if any(site.space.pool for site in met):
-        notes.append("The model's outputs were only sampled: a failure that is rare would be missed.")
-    if link.is_identity or not ranked:
-        checked = sum(site.checked for site in met)
-        summary = f"It holds to rounding in {tried}" + f", and in mpmath at {checked} of the points" * (
-            checked > 0
-        )
-        summary = "It holds in mpmath" if count == checked == 1 else summary
-        resolution = (
-            _PRECISE_RESOLUTION
-            if checked and link.is_identity and not met[0].space.pool
-            else _FLOAT_RESOLUTION
-        )
-        return Evidence("supported", f"{summary}.", resolution, rows, notes=notes)
-    (_, slack), best = ranked[0]
-    closest = met[best].closest
-    assert closest is not None
-    where = example_text(met[best].space, {}, points[best])
-    if link.op == "eq":
-        tolerance, claimed = (float(np.max(abs(values[best][side]))) for side in link.sides[:0:-1])
-        summary = f"The sides differ by at most {tolerance - closest.gap:.2g} in {tried}."
-        return Evidence(
-            "supported", summary, max(tolerance / (claimed or 1), _PRECISE_RESOLUTION), rows, notes=notes
-        )
-    if np.isnan(closest.ratio):
-        sharpness = f"the least gap between the sides was {closest.gap:.3g}"
-    elif slack < 1e-4:
-        sharpness = "the bound is sharp: the ratio of the sides reaches 1"
+        evidence.notes.append("The model's outputs were only sampled: a rare failure would be missed.")
+    return evidence
+
+
+def _identity_support(sites: Sequence[Site], tried: str) -> Evidence:
+    checked = sum(site.checked and not site.space.pool for site in sites)
+    resolution = _PRECISE_RESOLUTION if checked else _FLOAT_RESOLUTION
+    if checked == len(sites):
+        return Evidence("supported", f"It holds in {tried}, checked in mpmath at each point.", resolution)
+    also = f", and in mpmath at {checked} of the points" * bool(checked)
+    return Evidence("supported", f"It holds to rounding in {tried}{also}.", resolution)
+
+
+def _tolerance_support(site: Site, tried: str) -> Evidence:
+    assert site.closest is not None
+    link = site.land.link
+    values = site.land.values_at(site.closest.row, link.sides)
+    tolerance, claimed = (float(np.max(abs(values[side]))) for side in (link.tolerance, link.right))
+    summary = f"The sides differ by at most {tolerance - site.closest.gap:.2g} in {tried}."
+    return Evidence("supported", summary, max(tolerance / (claimed or 1), _PRECISE_RESOLUTION))
+
+
+def _bound_support(site: Site, row: np.ndarray, tried: str, name: str | None) -> Evidence:
+    """The resolution is the bound's slack: had it been tighter by that much, it would have been refuted."""
+    assert site.closest is not None
+    space, ratio, (_, slack) = site.space, site.closest.ratio, site.closest.slack
+    values = site.land.values_at(row, [*site.land.link.sides, *space.objects])
+    point = point_of(space, values)
+    if np.isnan(ratio):
+        sharpness = f"the gap between the sides comes down to {slack:.3g}"
+    elif slack < _ATTAINED:
+        sharpness = "the ratio of the sides reaches 1, so the constant is sharp"
     else:
         sharpness = (
-            f"the ratio of the sides reaches {closest.ratio:.4g}, so it may have {percent(slack)} to spare"
+            f"the ratio of the sides reaches {ratio:.5g}, so the constant may have {percent(slack)} to spare"
         )
-    summary = f"No counterexample in {tried}. " + opening(
-        where, f"in {name}, {sharpness}" if name else sharpness
-    )
-    if met[best].space.objects:
-        notes.append(f"The tightest case is {example_text(met[best].space, values[best], points[best])}.")
-    return Evidence("supported", summary, max(slack, _FLOAT_RESOLUTION), rows, notes=notes)
+    clause = f"in {name}, {sharpness}" if name else sharpness
+    summary = f"No counterexample in {tried}. {opening(example_text(space, {}, point), clause)}"
+    notes = [f"The tightest case is {example_text(space, values, point)}."] * bool(space.objects)
+    return Evidence("supported", summary, max(slack, _FLOAT_RESOLUTION), notes=notes)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from asymptotica import numerics
 from asymptotica.checks.search import examples
+from asymptotica.checks.search.adaptation import MAX_REFINED
 from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.landscape import Landscape
-from asymptotica.checks.search.referee import Counterexample
+from asymptotica.checks.search.referee import Counterexample, Referee
 from asymptotica.checks.search.setting import Setting
 from asymptotica.checks.search.site import Site
 from asymptotica.checks.search.space import Space, count_entries
@@ -17,6 +18,8 @@ Attempts = Iterator[Counterexample | None]
 
 _SURVEY, _DESCENT, _PROBES, _EXAMPLES = 0.2, 0.5, 0.15, 0.1  # shares of the work
 _DESCENTS = 6
+_REFINEMENTS = 5
+_NEARLY = 0.12
 _ORDINARY_ROW = 2e-4  # a claim whose smallest rows cost more than this gets more work
 _ROOMY = 50_000  # the most entries at a point that the claim does not insist on
 _PLANNING = 6  # the cost of planning, in runs of the plan
@@ -31,9 +34,16 @@ class Hunt:
         self.skipped: list[Point] = []
 
     def run(self) -> Counterexample | None:
-        stages = (self._survey, self._descents, self._probes, self._examples)
-        found = next((found for stage in stages for found in stage() if found), None)
-        return found and self._smallest(found)
+        stages = (self._survey, self._descents, self._refinements, self._probes, self._examples)
+        for found in (found for stage in stages for found in stage() if found):
+            for candidate in {id(c): c for c in (self._smallest(found), found)}.values():
+                if (
+                    confirmed := candidate
+                    if candidate.digits
+                    else Referee(candidate.land).confirm(candidate.row)
+                ):
+                    return confirmed
+        return None
 
     def _site(self, point: Point, work: float) -> Site | None:
         try:
@@ -43,7 +53,7 @@ class Hunt:
             self.undefined.append((point, str(error)))
             return None
         self.trial.spend(min(_PLANNING * land.call_cost, 0.1))
-        return Site(land)
+        return Site(land, insistent=not self.setting.integers)
 
     def _survey(self) -> Attempts:
         setting = self.setting
@@ -52,7 +62,7 @@ class Hunt:
         heavy: list[Point] = []
         for point in points:
             share = _SURVEY * self.work / len(points)
-            optional = bool(setting.region.open) and any(site.met for site in self.sites)
+            optional = bool(setting.region.open) and any(site.defined for site in self.sites)
             beyond = any(all(point[name] >= other[name] for name in setting.integers) for other in heavy)
             too_large = optional and (beyond or count_entries(objects, point) > _ROOMY)
             if too_large or self.trial.remaining < self.trial.allowance * (0.5 if optional else 0.05):
@@ -67,7 +77,7 @@ class Hunt:
                 continue
             if site is None:
                 continue
-            least = site.land.call_cost + site.land.row_cost * (20 if site.space.size else 2)
+            least = site.land.call_cost + site.land.move_cost * (20 if site.space.size else 2)
             if len(self.sites) < 3 and site.land.row_cost > _ORDINARY_ROW:
                 self.work = max(self.work, min(4000 * site.land.row_cost, self.trial.remaining / 2))
             if least > 4 * share + self.work / 100 and setting.integers:
@@ -91,20 +101,39 @@ class Hunt:
         share = _DESCENT * self.work / (min(len(chosen), _DESCENTS) + 2)
         for site in chosen:
             yield site.descend(min(share, self.trial.remaining / 2))
-        ranked = sorted(((s.closest.slack, i) for i, s in enumerate(chosen) if s.closest), reverse=False)
-        inexact = [i for slack, i in ranked if slack[1] > 1e-6 or chosen[i].space.size > 3]
-        for position in (2 * inexact)[:2] if not self.link.is_identity else ():
-            yield chosen[position].survey(share / 5)
-            yield chosen[position].descend(min(share, self.trial.remaining / 2))
+        for site in (
+            []
+            if self.link.is_identity
+            else sorted(chosen, key=lambda site: (site.space.size <= 3, site.slack))[:2]
+        ):
+            yield site.survey(share / 5)
+            yield site.descend(min(share, self.trial.remaining / 2))
+
+    def _refinements(self) -> Attempts:
+        """A bound that is nearly attained may fail a little further on, or at the next size up."""
+        sites = [
+            site
+            for site in self.sites
+            if site.promise < float("inf") and 1 < site.space.size <= MAX_REFINED and site.closest
+        ]
+        done: list[Site] = []
+        for _ in range(_REFINEMENTS):
+            best = min(sites, key=lambda site: site.slack, default=None)
+            if best is None or not 1e-4 < best.slack < _NEARLY:
+                return
+            larger = (site for site in sites if site.space.size > best.space.size and site not in done)
+            done.append(next(larger, best) if best in done else best)
+            yield done[-1].refine(min(self.work / 3, self.trial.remaining / 2))
 
     def _probes(self) -> Attempts:
         limit = self.trial.spent + self.work * (3 * _PROBES if self.link.is_identity else _PROBES)
-        for site in self.sites:
-            needed = not self.setting.region.open or not any(other.met for other in self.sites)
+        unseen = [site for site in self.sites if not site.defined][:12]
+        for position, site in enumerate(dict.fromkeys((*self.sites[:4], *unseen, *self.sites))):
+            needed = not self.setting.region.open or (position < 6 and not any(s.met for s in self.sites))
             first = self.link.is_identity and not any(other.checked for other in self.sites)
             available = self.trial.remaining / 3 if needed or first else limit - self.trial.spent
             if site.referee.cost < available:
-                yield site.probe(2 if self.link.is_identity else 5)
+                yield site.probe()
 
     def _examples(self) -> Attempts:
         small = (site for site in self.sites if 0 < site.space.size <= examples.MAX_COORDINATES)
@@ -114,7 +143,7 @@ class Hunt:
         )
         if count >= 10 and not self.link.is_identity:
             failure = examples.simplest_failure([site.land for site in sites], count, self.trial.seed)
-            yield sites[failure[0]].confirm(failure[1]) if failure else None
+            yield sites[failure[0]].examine(failure[1]) if failure else None
 
     def _smallest(self, found: Counterexample) -> Counterexample:
         """Lower each integer in turn: through the first few values, then by bisection."""
@@ -134,4 +163,4 @@ class Hunt:
         found = site.survey(self.work / 200)
         if not found and site.space.movable.any() and site.promise < float("inf"):
             found = site.descend(self.work / 20)
-        return found or (site.probe(2) if site.referee.cost < self.work / 50 else None)
+        return found or (site.probe() if site.referee.cost < self.work / 50 else None)

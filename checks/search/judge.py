@@ -1,6 +1,8 @@
-"""Judge a relation with no averages in it, by looking for a point of its region and support where it fails."""
+"""Judge a relation with no averages in it, by looking for a case in which it fails."""
 
 from dataclasses import replace
+
+import numpy as np
 
 from asymptotica.checks.decimals import with_tolerance
 from asymptotica.checks.evidence import Evidence
@@ -16,8 +18,9 @@ from asymptotica.language.tree import ZERO
 _USUAL_SHARE = 0.07  # of the allowance; a claim that is costly to evaluate takes more
 
 
+@np.errstate(all="ignore")
 def judge_relation(trial: Trial) -> Evidence:
-    inner = replace(trial.about(with_picks(trial.claim)), on_work=None)
+    inner = trial.about(with_picks(trial.claim))
     try:
         evidence = _search(inner)
     finally:

@@ -1,10 +1,12 @@
 """The slack of one comparison over the coordinates of a point, in floats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from asymptotica import numerics
 from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.equations import project
 from asymptotica.checks.search.space import Space
@@ -21,6 +23,7 @@ _ON_BOUNDARY = 1e-14
 _UNDERFLOW = 1e-280
 _JITTER = 1e-12
 _JITTERS = 3
+_PROJECTING = 40  # evaluations that it takes to put a row on the equations
 _CALL_COST = 2e-4
 _COORDINATE_COST = 6e-8
 
@@ -77,9 +80,10 @@ class Landscape:
     def __init__(self, trial: Trial, space: Space, link: Comparison, hypotheses: Sequence[Expr]) -> None:
         self.trial, self.space, self.link, self.hypotheses = trial, space, link, hypotheses
         generic = calls(frozenset({"eigvec", "eigvecs"}), *trial.claim.expressions)
-        self.nudged = space.mask("random", "free") if generic else space.mask("random")
-        self.adjustable = space.mask("free", "parameter")
+        self.nudged = space.movable & (space.mask("random", "free") if generic else space.mask("random"))
+        self.adjustable = space.movable & space.mask("free", "parameter")
         self.equations = [Comparison.of(h) for h in hypotheses if is_call(h, "eq") and not h.is_random]
+        self.has_null_event = any(is_call(h, "eq") and h.is_random for h in hypotheses)
         self.rng = trial.rng("landscape", *space.point.items())
         self.evaluated = 0
         self.comparisons = [link, *Comparison.within(*hypotheses)]
@@ -87,6 +91,7 @@ class Landscape:
         given = dict.fromkeys(space.known(np.zeros((1, space.size))), 1)
         self._program = Planner(space.point, given, drawing=False).program(self._exprs)
         self.row_cost = self._program.cost + _COORDINATE_COST * (space.size + 10)
+        self.move_cost = self.row_cost * (_PROJECTING if self.equations else 1)
         self.call_cost = self._program.setup_cost + _CALL_COST
 
     def _values(self, x: np.ndarray) -> dict[Expr, np.ndarray]:
@@ -116,8 +121,20 @@ class Landscape:
         )
         # A nudge may step off the edge of the domain, as under the square root of a singular matrix.
         moved = np.nan_to_num(abs(small[1:] - small[0]) + abs(large[1:] - large[0]), nan=0.0).max(axis=0)
-        reading = Reading(small[0], large[0], magnitude[0], noise[0], shortfall[0])
-        return replace(reading, noise=noise[0] + 4 * moved)
+        unmet = shortfall.max(axis=0) if self.has_null_event else shortfall[0]
+        return Reading(small[0], large[0], magnitude[0], noise[0] + 4 * moved, unmet)
+
+    def vetted(self, x: np.ndarray, scores: np.ndarray, measures: np.ndarray) -> np.ndarray:
+        """Each row's score in its own measure, taken again with care if it is negative."""
+        if not np.any(scores < 0):
+            return scores
+        return np.where(scores < 0, self.read_carefully(x).scores()[measures, np.arange(len(x))], scores)
+
+    def values_at(self, row: np.ndarray, exprs: Sequence[Expr]) -> dict[Expr, Any]:
+        """The expressions, objects and loose parameters for one row."""
+        known = self.space.known(row[None])
+        computed = dict(zip(exprs, numerics.evaluate(exprs, self.space.point, known), strict=True))
+        return {node: value[0] for node, value in (known | computed).items()}
 
     def residuals(self, x: np.ndarray) -> np.ndarray:
         values = self._values(x)

@@ -25,6 +25,7 @@ MAX_DIGITS = 2500
 
 _AGREEMENT = 1e-16
 _JUMPS = ("cases", "floor", "ceil", "sign")
+_HARMLESS = ("mul", "div", "neg", "index", "transpose")  # 0 only if an argument is, or holds one
 _AMPLIFIERS = ("exp", "sin", "cos", "pow", "matpow", "Gamma", "factorial", "binomial", "expm", "Phi")
 _CALL_COST = 4e-4
 
@@ -107,7 +108,7 @@ def _digits_needed(low: Values, high: Values) -> int:
     operations = [node for node in high if isinstance(node, Apply)]
     arguments = (node.args[-1] for node in operations if node.op in _AMPLIFIERS)
     bits = max((mp.mag(steady[argument]) for argument in arguments if argument in steady), default=0)
-    if any(node not in steady or node.op in _JUMPS for node in operations):
+    if any(node not in steady or node.op in _JUMPS for node in operations if node.op not in _HARMLESS):
         scales = [0, *_scales(steady, high)]
         bits = max(bits, 2 * (max(scales) - min(scales)))
     return int(min(bits, 10**9) * 0.302) + 10

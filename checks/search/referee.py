@@ -18,22 +18,25 @@ from asymptotica.language import Point, Undefined
 from asymptotica.language.tree import Expr, calls, difference, is_call
 from asymptotica.numerics.rules.precise_scalars import real
 
-Status = Literal["holds", "fails", "outside", "undefined", "unclear"]
+Status = Literal["holds", "fails", "outside", "undefined", "unclear", "unknown"]
 
 _CONFIRMING_DIGITS = 200
 _MOST_DIGITS = 600
 _NUDGES = (1e-9, 1e-9, 1e-30)
 _TIE_NUDGES = (1e-3, 1e-3)  # a small nudge could not tell a flat contact from an equality
-_FLOAT_NUDGE = 1e-6
-_FLOAT_MARGIN = 1e3  # times the noise, for a violation that mpmath cannot check
+_FLOAT_MARGIN = 1e4  # times the noise, for a violation to be believed before mpmath has seen it
+_FRAGILE = frozenset({"pinv", "sqrtm", "logm"})  # floats misjudge these near a singular matrix
+_POLISHING = 5
+_CHEAP = 0.005  # of the allowance
 
 
 @dataclass(frozen=True)
 class Counterexample:
     land: Landscape
+    row: np.ndarray
     values: Values  # of both sides, the objects and the loose parameters
-    tie: bool  # it is an equality case of a strict inequality
-    digits: tuple[int, int] | None  # the precisions that confirmed it, unless only floats could
+    tie: bool = False  # it is an equality case of a strict inequality
+    digits: tuple[int, int] | None = None  # the precisions that confirmed it, if mpmath has
 
 
 class Referee:
@@ -42,25 +45,32 @@ class Referee:
         roots = (*self.trial.claim.statement.expressions, *land.link.sides)
         self._shown = list(dict.fromkeys((*roots, *self.space.objects)))
         self._exprs = [*self._shown, *compared(land.comparisons)]
-        self.cost = 2 * cost_of(self._exprs, self.space.point) + 3e-5 * self.space.size
+        self.cost = 2 * (cost_of(self._exprs, self.space.point) + self.space.precise_cost)
+        self.cost *= _POLISHING if land.equations else 1
+        self.is_cheap = self.cost < _CHEAP * self.trial.allowance
         self.reason = ""  # why the latest undefined row is so
 
     def status(self, row: np.ndarray) -> Status:
         """A first look, at the lowest precisions that will do."""
-        return self._ruling(row)[0]
+        try:
+            return self._ruling(row)[0]
+        except NotImplementedError:
+            return "unknown"
 
-    def counterexample(self, row: np.ndarray) -> Counterexample | None:
+    def confirm(self, row: np.ndarray) -> Counterexample | None:
         """The row, if it fails at two precisions and, under a law, so does a random row close by.
 
-        That row lies in no given null set, so the claim fails with positive probability.
+        That row lies in no given null set, so the claim fails with positive probability. Where mpmath has
+        no rule, or would take too long, the floats decide.
         """
-        discount = min(1.0, 0.03 + 2 * np.sqrt(np.count_nonzero(row) / len(row))) if len(row) > 400 else 1.0
+        sparsity = np.sqrt(np.count_nonzero(row) / len(row)) if len(row) > 400 else 1.0
+        discount = min(1.0, 0.03 + 2 * sparsity)
+        if discount * self.cost > self.trial.remaining / 4:
+            return self.believe(row)
         try:
-            if 2 * discount * self.cost > self.trial.remaining / 2:
-                return self._in_floats(row)
             status, found = self._ruling(row, check=_CONFIRMING_DIGITS, discount=discount)
         except NotImplementedError:
-            return self._in_floats(row)
+            return self.believe(row)
         if status != "fails" or found is None or found.lossy:
             return None
         tie = _sign(self.land.link, found) == 0
@@ -68,10 +78,25 @@ class Referee:
             return None
         if self.land.nudged.any() and not self._persists(row, tie):
             return None
-        return Counterexample(self.land, found.high, tie, (found.digits, found.digits + found.extra))
+        return Counterexample(self.land, row, found.high, tie, (found.digits, found.digits + found.extra))
+
+    def believe(self, row: np.ndarray) -> Counterexample | None:
+        """The row, if in floats it fails far beyond rounding, and so do rows well away from it."""
+        land = self.land
+        checks = [(0.0, land.nudged), (1e-5, land.nudged)]
+        if calls(_FRAGILE, *self._exprs):
+            checks.append((0.1, land.nudged | land.adjustable))
+        for nudge, mask in checks:
+            shifts = (
+                nudge * self.space.peaks(row) * mask * land.rng.standard_normal((3 if nudge else 1, len(row)))
+            )
+            reading = land.read_carefully(row + shifts)
+            if not np.any(reading.feasible & (reading.gap < -_FLOAT_MARGIN * reading.noise)):
+                return None
+        return Counterexample(land, row, land.values_at(row, self._shown))
 
     def _persists(self, row: np.ndarray, tie: bool) -> bool:
-        if not tie and self.cost > self.trial.allowance / 40 and self._in_floats(row):
+        if not tie and not self.is_cheap and self.believe(row):
             return True
         for nudge in _TIE_NUDGES if tie else _NUDGES:
             if 2 * self.cost > self.trial.remaining:
@@ -81,35 +106,23 @@ class Referee:
                 return True
         return False
 
-    def _in_floats(self, row: np.ndarray) -> Counterexample | None:
-        """A violation far beyond rounding. Floats cannot be trusted with the rank that `pinv` needs."""
-        if calls("pinv", *self._exprs):
-            return None
-        nudges = _directions(self.land, row, 4) * np.array(
-            [[0], [_FLOAT_NUDGE], [_FLOAT_NUDGE], [_FLOAT_NUDGE]]
-        )
-        reading = self.land.read_carefully(row + nudges)
-        clear = reading.feasible & (reading.gap < -_FLOAT_MARGIN * reading.noise)
-        if not clear[0] or not clear[1:].any():
-            return None
-        known = self.space.known(row[None])
-        values = dict(zip(self._shown, numerics.evaluate(self._shown, self.space.point, known), strict=True))
-        return Counterexample(self.land, {node: v[0] for node, v in (known | values).items()}, False, None)
-
     def _ruling(
         self, row: np.ndarray, nudge: float = 0.0, check: int = 0, discount: float = 1.0
     ) -> tuple[Status, Measurement | None]:
         land, point = self.land, self.space.point
         known = partial(placement(land, row, nudge), point)
         digits = FIRST_DIGITS + (int(-2 * np.log10(nudge)) if nudge else 0)
-        options: dict[str, Any] = {
-            "digits": digits,
-            "check": check,
-            "most": _MOST_DIGITS,
-            "discount": discount,
-        }
         try:
-            found = measure(self.trial, self._exprs, point, known, **options)
+            found = measure(
+                self.trial,
+                self._exprs,
+                point,
+                known,
+                digits=digits,
+                check=check,
+                most=_MOST_DIGITS,
+                discount=discount,
+            )
             if not all_hold(land.hypotheses, found):
                 return "outside", None
             holds = _holds(land.link, found)
@@ -119,23 +132,21 @@ class Referee:
         return ("unclear" if holds is None else "holds" if holds else "fails"), found
 
 
-def _directions(land: Landscape, row: np.ndarray, count: int) -> np.ndarray:
-    return land.space.peaks(row) * land.nudged * land.rng.standard_normal((count, len(row)))
-
-
 def placement(land: Landscape, row: np.ndarray, nudge: float = 0.0) -> Callable[[Point], Values]:
     """A function that gives a row's objects at the working precision, on the hypotheses' equations."""
     space = land.space
-    shift = (nudge * _directions(land, row, 1)[0]).tolist()
+    shift = (nudge * space.peaks(row) * land.nudged * land.rng.standard_normal(len(row))).tolist()
     solving = land.equations and land.adjustable.any()
     unknowns = pivots(land.residuals, row, space.peaks(row) * land.adjustable) if solving else []
     sides = [difference(equation.left, equation.right) for equation in land.equations]
 
     def known(point: Point) -> Values:
         def residuals(x: list[Any]) -> list[Any]:
+            land.trial.spend(cost_of(sides, point, mp.dps) + space.precise_cost)
             values = numerics.precise_values(sides, point, space.precise_known(x, point), mp.dps)
             return [real(values[side]) for side in sides]
 
+        land.trial.spend(space.precise_cost)
         x = [value + change for value, change in zip(precise_row(row), shift, strict=True)]
         return space.precise_known(polish(residuals, x, unknowns) if unknowns else x, point)
 

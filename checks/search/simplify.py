@@ -55,6 +55,14 @@ def simplify(land: Landscape, row: np.ndarray, keeps: Keeps, work: float) -> lis
     return rows
 
 
+def roundings(land: Landscape, row: np.ndarray) -> list[np.ndarray]:
+    """The row rounded away from 0 to a few lengths, the shortest first."""
+    places = [_decade(land.space.peaks(row)) + 1 - digits for digits in range(4)]
+    rounded = (_to_place(row + 0.49 * np.sign(row) * 10.0**place, place) for place in places)
+    rows = (np.where(land.space.movable, x, row) for x in rounded)
+    return [x for x in rows if complexity(x) < complexity(row)]
+
+
 def _rounded(land: Landscape, x: np.ndarray, count: int) -> np.ndarray:
     """The whole row rounded: as it is, or after rescaling all the blocks together or each on its own."""
     rng, space = land.rng, land.space

@@ -4,18 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asymptotica.checks.search.adaptation import adapt
 from asymptotica.checks.search.comparisons import ratio
 from asymptotica.checks.search.descent import descend, leaders
 from asymptotica.checks.search.landscape import Landscape, Reading
 from asymptotica.checks.search.referee import Counterexample, Referee
-from asymptotica.checks.search.simplify import complexity, simplify
+from asymptotica.checks.search.simplify import complexity, roundings, simplify
 
 _CHAINS = 12
-_GENERATIONS = 30
+_GENERATIONS, _BRISK, _THOROUGH = 25, 70, 250
 _MAX_ENTRIES = 2**21
-_START_COST = 1.2e-3  # for each block
+_START_COST = 1e-3  # for each block
 _SIMPLIFYING = 0.01  # of the allowance
 _MAX_FALSE_ALARMS = 3
+_BLIND_ROWS = 24
+_BLIND_WORK = 0.06
 
 
 @dataclass(frozen=True)
@@ -32,122 +35,144 @@ class Closest:
 
 
 class Site:
-    """`suspect` means that floats showed a violation which could be neither confirmed nor dismissed."""
+    """At an `insistent` site there is no smaller one to turn to, so even a slow mpmath is asked."""
 
-    def __init__(self, land: Landscape) -> None:
-        self.land, self.space, self.trial = land, land.space, land.trial
+    def __init__(self, land: Landscape, insistent: bool) -> None:
+        self.land, self.space, self.trial, self.insistent = land, land.space, land.trial, insistent
         self.referee = Referee(land)
         self.closest: Closest | None = None
-        self.defined = self.met = self.suspect = self.checked = False
+        self.defined = self.met = False
+        self.checked = False  # the comparison held in mpmath
+        self.suspect = False  # floats showed a violation that could be neither confirmed nor dismissed
         self.promise = np.inf  # the least relative slack, away from equality
-        self._rows = np.empty((0, self.space.size))
-        self._ties: list[np.ndarray] = []
+        self._rows = self._ties = self._blind = np.empty((0, self.space.size))
         self._false_alarms = 0
+
+    @property
+    def slack(self) -> float:
+        """The least share of the bound that was left unused."""
+        return 1.0 if self.closest is None or np.isnan(self.closest.ratio) else 1 - self.closest.ratio
 
     def survey(self, work: float) -> Counterexample | None:
         """Try as many starts as `work` pays for."""
         land, space = self.land, self.space
-        row_cost = land.row_cost * (40 if land.equations else 1)
-        count = int(np.clip(work / row_cost, 8, min(2000, _MAX_ENTRIES // max(space.size, 1) + 1)))
+        count = int(np.clip(work / land.move_cost, 8, min(2000, _MAX_ENTRIES // max(space.size, 1) + 1)))
         count = max(count, space.pool) if space.movable.any() else space.pool or 1
         self.trial.spend(_START_COST * len(space.blocks))
         x = np.concatenate([space.starts(land.rng, count), space.ordinary(land.rng, 1 + count // 16)])
         x = land.projected(x)
         reading = land.read(x)
         self.defined |= bool(reading.defined.any())
-        self.met |= bool(reading.feasible.any())
         self._rows, self._scores = x, reading.scores()
-        clear = reading.feasible & ~reading.tied
-        self.promise = float(np.min(self._scores[0][clear], initial=self.promise))
-        self._remember_ties(x[reading.tied], (abs(reading.small) > reading.noise)[reading.tied])
+        self.promise = float(np.min(self._scores[0][reading.feasible & ~reading.tied], initial=self.promise))
+        self._remember_unresolved(x, reading)
         best = np.argsort(self._scores[0], kind="stable")[: 2 + min(6, count // 32)]
         failing = np.flatnonzero(reading.violated)[:200]
         simplest = failing[np.argsort(complexity(x[failing]), kind="stable")[:6]]
-        return self._inspect(x[np.concatenate([simplest, best])])
+        return self._inspect(x[np.concatenate([simplest, best, [len(x) - 1]])])
 
     def descend(self, work: float) -> Counterexample | None:
-        """Optimise from the best starts of the latest survey."""
-        rows = work / _GENERATIONS / self.land.row_cost / (40 if self.land.equations else 1)
+        """Optimise from the best starts of the latest survey: by bold moves first, then by careful ones."""
+        land = self.land
+        rows = 0.4 * work / _GENERATIONS / land.move_cost
         chains = int(np.clip(rows // 6, 2, _CHAINS))
-        children = int(np.clip(rows // chains, 3, 16))
-        chosen, measures = leaders(self._scores, chains, self.land.rng)
-        return self._inspect(descend(self.land, self._rows[chosen], measures, children, work))
+        chosen, measures = leaders(self._scores, chains, land.rng)
+        start = self.trial.spent
+        x = descend(land, self._rows[chosen], measures, int(np.clip(rows // chains, 3, 16)), 0.4 * work)
+        if (found := self._inspect(x)) or land.link.is_identity:
+            return found
+        return self._inspect(adapt(land, x, measures, work - (self.trial.spent - start), _BRISK))
 
-    def probe(self, most: int) -> Counterexample | None:
-        """Ask mpmath about what floats cannot see: an ordinary row, and those at or near equality."""
-        rows = [*self._ties]
+    def refine(self, work: float) -> Counterexample | None:
+        """Optimise further from the closest row, and from ordinary ones, which sit in no local trap."""
+        assert self.closest is not None
+        x = np.concatenate(
+            [self.closest.row[None], self.land.projected(self.space.ordinary(self.land.rng, 2))]
+        )
+        return self._inspect(adapt(self.land, x, np.zeros(len(x), dtype=int), work, _THOROUGH))
+
+    def probe(self) -> Counterexample | None:
+        """Ask mpmath about what floats cannot see: rows at or near equality, and those out of range."""
+        rows = list(self._ties)
         if self.land.link.is_identity or not self.defined:
-            rows = [*self.land.projected(self.space.ordinary(self.land.rng, 1)), *rows[::-1]]
+            rows = [*self.land.projected(self.space.ordinary(self.land.rng, 1)), *rows[1:2]]
         elif self.closest is not None and self.closest.slack[1] < 1e-3:
-            rows += self._simplified_tie(self.closest.row)
-        for row in list({row.tobytes(): row for row in rows}.values())[:most]:
-            try:
-                status = self.referee.status(row)
-            except NotImplementedError:
-                return None
+            rounded = self.tidied(1e-3)
+            rows += list(rounded[self.land.read(rounded).tied][:2])
+        rows += list(self._blind[: int(_BLIND_WORK / self.referee.cost)] if self.insistent else ())
+        for row in {row.tobytes(): row for row in rows}.values():
+            status = self.referee.status(row)
+            if status == "unknown":
+                break
             self.checked |= status == "holds"
-            self.met |= status == "holds"
+            self.met |= status == "holds" and not self.land.has_null_event
             self.defined |= status != "undefined"
-            if status in ("fails", "unclear") and (found := self._simplest_hidden(row)):
-                return found
+            if status in ("fails", "unclear") and (found := self.referee.confirm(row)):
+                rounder = roundings(self.land, row) if self.referee.is_cheap else ()
+                return next(filter(None, map(self.referee.confirm, rounder)), found)
         return None
 
-    def _simplest_hidden(self, row: np.ndarray) -> Counterexample | None:
-        """A failure that floats cannot see, with rounder numbers if they fail too."""
-        found = self.referee.counterexample(row)
-        if found is None or not self.space.movable.any():
-            return found
-        rounder = (np.where(self.space.movable, np.ceil(row * k) / k, row) for k in (1, 10))
-        simpler = (x for x in rounder if complexity(x) < complexity(row))
-        return next(filter(None, map(self.referee.counterexample, simpler)), found)
+    def tidied(self, allowed: float) -> np.ndarray:
+        """Rounded versions of the closest row, simplest first, whose slack is at most `allowed` more."""
+        closest = self.closest
+        assert closest is not None
 
-    def _simplified_tie(self, row: np.ndarray) -> list[np.ndarray]:
-        def nearly(reading: Reading) -> np.ndarray:
-            return reading.feasible & (reading.gap <= 1e-3 * abs(reading.small) + reading.noise)
+        def nearly_as_close(reading: Reading) -> np.ndarray:
+            if np.isnan(closest.ratio):
+                return reading.feasible & (reading.gap <= closest.gap * (1 + allowed) + reading.noise)
+            close = ratio(reading.small, reading.large) >= closest.ratio - allowed
+            return reading.feasible & close & ~reading.violated & _is_sharp(reading)
 
-        rows = np.array(simplify(self.land, row, nearly, _SIMPLIFYING * self.trial.allowance / 8)[::-1])
-        return list(rows[self.land.read(rows).tied][:2])
+        work = _SIMPLIFYING * self.trial.allowance / 8
+        return np.array(simplify(self.land, closest.row, nearly_as_close, work)[::-1])
 
-    def _remember_ties(self, rows: np.ndarray, nonzero: np.ndarray) -> None:
-        """The simplest, the simplest with sides other than 0, and one that is not special."""
-        if len(rows):
-            costs = complexity(rows[:200])
-            picks = (np.argmin(costs), np.argmin(costs + 1e9 * ~nonzero[:200]), len(rows) - 1)
-            self._ties = [rows[i] for i in picks]
+    def _remember_unresolved(self, x: np.ndarray, reading: Reading) -> None:
+        """Of the ties: the simplest, the simplest with sides other than 0, and one that is not special."""
+        if len(ties := np.flatnonzero(reading.tied)):
+            costs, is_zero = complexity(x[ties[:200]]), (abs(reading.small) <= reading.noise)[ties[:200]]
+            picks = ties[[np.argmin(costs), np.argmin(costs + 1e9 * is_zero), -1]]
+            self._ties = x[picks[::-1] if self.land.nudged.any() else picks]
+        out_of_range = ~reading.defined | (reading.magnitude < 1e-250)
+        blind = x[out_of_range & (reading.shortfall == 0)][:_BLIND_ROWS]
+        self._blind = blind[np.argsort(abs(blind).sum(axis=1), kind="stable")]
 
     def _inspect(self, x: np.ndarray) -> Counterexample | None:
         reading = self.land.read_carefully(x)
         self.met |= bool(reading.feasible.any())
         for row in x[reading.violated][:2]:
-            if found := self.confirm(row):
+            if found := self.examine(row):
                 return found
-        ratios = ratio(reading.small, reading.large)
-        sharp = reading.noise <= 1e-5 * (abs(reading.small) + abs(reading.large))
+        ratios = np.where(_is_sharp(reading), np.minimum(ratio(reading.small, reading.large), 1.0), np.nan)
         for i in np.flatnonzero(reading.feasible & ~reading.violated):
-            offered = Closest(
-                x[i], max(float(reading.gap[i]), 0.0), min(ratios[i], 1.0) if sharp[i] else np.nan
-            )
+            offered = Closest(x[i], max(float(reading.gap[i]), 0.0), float(ratios[i]))
             if self.closest is None or offered.slack < self.closest.slack:
                 self.closest = offered
         return None
 
-    def confirm(self, row: np.ndarray) -> Counterexample | None:
+    def examine(self, row: np.ndarray) -> Counterexample | None:
         """Round a row that fails in floats, and keep the simplest version that the referee accepts."""
+        referee, trial = self.referee, self.trial
         if self._false_alarms >= _MAX_FALSE_ALARMS:
             return None
-        cheap = self.referee.cost < self.trial.allowance / 200
-        try:
-            status = self.referee.status(row) if cheap else "fails"
-        except NotImplementedError:
-            status = "fails"
-        if status in ("fails", "unclear"):
-            work = max(
-                _SIMPLIFYING * self.trial.allowance, min(1500 * self.land.row_cost, self.trial.remaining / 4)
-            )
+        self._false_alarms += 1
+        affordable = referee.is_cheap or (self.insistent and referee.cost < trial.remaining / 12)
+        believed = not referee.is_cheap and referee.believe(row)
+        status = "fails" if believed else referee.status(row) if affordable else "unknown"
+        if status == "unknown" and not referee.believe(row):
+            self.suspect |= self.insistent and self._fails_ordinarily()
+        elif status in ("fails", "unclear", "unknown"):
+            work = max(_SIMPLIFYING * trial.allowance, min(1500 * self.land.row_cost, trial.remaining / 8))
             rows = simplify(self.land, row, lambda reading: reading.violated, work)
             for position in sorted({len(rows) - 1, max(len(rows) - 2, 0), len(rows) // 2, 0}, reverse=True):
-                if found := self.referee.counterexample(rows[position]):
+                if found := (referee.believe if believed else referee.confirm)(rows[position]):
                     return found
-            self.suspect |= not cheap
-        self._false_alarms += 1
         return None
+
+    def _fails_ordinarily(self) -> bool:
+        rows = self.land.projected(self.space.ordinary(self.land.rng, 2))
+        return bool(self.land.read_carefully(rows).violated.any())
+
+
+def _is_sharp(reading: Reading) -> np.ndarray:
+    """Where the two sides are known well enough for their ratio to mean something."""
+    return reading.noise <= 1e-6 * (abs(reading.small) + abs(reading.large))

@@ -18,9 +18,10 @@ from asymptotica.language import Point
 from asymptotica.language.arithmetic import value_at
 from asymptotica.language.tree import Expr, Free, Param, Random, frees, randoms
 
-Kind = Literal["free", "random", "parameter", "drawn"]
+Kind = Literal["free", "random", "discrete", "parameter", "drawn"]
 MAX_COORDINATES = 2_000_000
 _MAX_DRAWN_ENTRIES = 2_000_000
+_PRECISE_ENTRY, _PRECISE_PRODUCT = 1.2e-5, 4e-6  # seconds in mpmath
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ class Space:
             charts = charts_of(node, point)
             uncharted += [] if charts else [node]
             for chart in charts:
-                self._add(chart, "free" if isinstance(node, Free) else "random")
+                self._add(
+                    chart, "free" if isinstance(node, Free) else "discrete" if chart.discrete else "random"
+                )
         for name in loose:
             signed = self.claim.parameters[name] == "real"
             self._add(Chart(Param(name), [(1, 1)], partial(_parameter, signed)), "parameter")
@@ -68,6 +71,15 @@ class Space:
         if uncharted:
             self._block(uncharted[0], "drawn", (1, 1))
         self.owner = np.repeat(np.arange(len(self.blocks)), [math.prod(b.shape) for b in self.blocks])
+        self.movable = ~self.mask("drawn")
+        self._idle = np.zeros(self.size, dtype=bool)
+        self.precise_cost = _PRECISE_ENTRY * self.size
+        for chart, blocks in self._charts:
+            for block in blocks:
+                if chart.upper:
+                    self._idle[block.columns] = np.tri(*block.shape, -1, dtype=bool).ravel()
+                self.precise_cost += chart.cubic * _PRECISE_PRODUCT * math.prod(block.shape) * block.shape[-1]
+        self.movable &= ~self._idle
 
     def _add(self, chart: Chart, kind: Kind) -> None:
         self._charts.append((chart, [self._block(chart.node, kind, shape) for shape in chart.blocks]))
@@ -80,10 +92,6 @@ class Space:
     def mask(self, *kinds: Kind) -> np.ndarray:
         """Which coordinates are of these kinds."""
         return np.array([block.kind in kinds for block in self.blocks], dtype=bool)[self.owner]
-
-    @property
-    def movable(self) -> np.ndarray:
-        return ~self.mask("drawn")
 
     def peaks(self, x: np.ndarray) -> np.ndarray:
         """For each coordinate, the largest size in its block, or 1 if the block is 0."""
@@ -108,12 +116,12 @@ class Space:
                 values = np.array(self.loose[block.node.name])
                 own[seeded, 0] = values[row[seeded] % len(values)]
             x[:, block.columns] = np.arange(count)[:, None] % self.pool if block.kind == "drawn" else own
-        return x
+        return np.where(self._idle, 0.0, x)
 
     def ordinary(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Rows with nothing special about them: Gaussian entries, to six decimals."""
         x = np.round(rng.standard_normal((count, self.size)), 6)
-        return np.where(self.movable, x, self.starts(rng, count)) if self.pool else x
+        return np.where(self.movable, x, self.starts(rng, count) if self.pool else 0.0)
 
     def known(self, x: np.ndarray) -> dict[Expr, np.ndarray]:
         """The values that a batch of rows stands for, in floats."""

@@ -90,8 +90,9 @@ def example_text(space: Space, values: Mapping[Expr, Any], point: Point) -> str:
 
 
 def _parameter_text(value: int | Fraction) -> str:
-    is_short = abs(value.numerator) < 10**12 and value.denominator < 10
-    return str(value) if is_short else number_text(mp.mpf(value.numerator) / value.denominator, 12)
+    if value.denominator == 1 and abs(value) < 10**12:
+        return str(value)
+    return number_text(mp.mpf(value.numerator) / value.denominator, 12)
 
 
 def example_json(
