@@ -66,6 +66,7 @@ _of_a_draw("escape_depth", _ESCAPING, "log μ(overlap < l) − log μ(A_l)")
 _of_a_draw("overlap_mode", _GIBBS, "the l with the largest μ(A_l)")
 _of_a_draw("mean_overlap", _GIBBS, f"the mean of v'x under {_MEASURE}")
 _of_a_draw("max_energy", [*_SIZE, "l: integer"], f"the largest v'Yv over {_CLASS}, for binary v with kp ones")
+_of_a_draw("top_energy", _SIZE, "the largest v'Yv over binary v with kp ones")
 _of_a_draw(
     "overlap_gap",
     _SIZE,

@@ -9,7 +9,13 @@ from asymptotica.numerics.landscape.metropolis import (
     measure_escape,
     metropolis_chain,
 )
-from asymptotica.numerics.landscape.recovery import diagonal_support, mle_support, pca_support
+from asymptotica.numerics.landscape.recovery import (
+    Recovery,
+    diagonal_support,
+    mle_support,
+    pca_support,
+    recovery_curves,
+)
 from asymptotica.numerics.landscape.states import gibbs_measure, has_overlap_gap, list_states, posterior
 from asymptotica.numerics.landscape.tempering import NotMixed, TemperedProfile, tempered_profile
 
@@ -18,6 +24,7 @@ __all__ = [
     "EscapeTimes",
     "NotMixed",
     "OverlapProfile",
+    "Recovery",
     "SwapChain",
     "TemperedProfile",
     "Trajectory",
@@ -32,6 +39,7 @@ __all__ = [
     "overlap_profile",
     "pca_support",
     "posterior",
+    "recovery_curves",
     "swap_chain",
     "tempered_profile",
 ]

@@ -98,6 +98,7 @@ READINGS = {
     "overlap_mode": _both_ways(PROFILE, lambda profile: profile.mode),
     "mean_overlap": _both_ways(PROFILE, lambda profile: profile.mean_overlap),
     "max_energy": _both_ways(PROFILE, lambda profile, l: profile.max_energy[l]),
+    "top_energy": _both_ways(PROFILE, lambda profile: profile.max_energy.max()),
     "overlap_gap": _both_ways(PROFILE, lambda profile: profile.overlap_gap),
     "mle": _both_ways(PROFILE, lambda profile: profile.mle),
     "escape_time": _both_ways(CHAIN, lambda chain, l: chain.escape(l).mean),

@@ -17,20 +17,25 @@ from asymptotica.language.vocabulary.sparse import OF_A_DRAW
 from asymptotica.numerics.multiprecision import to_mp
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import Dims, Step
-from asymptotica.numerics.registry import intercept, precise_rule, rewrite, rule
+from asymptotica.numerics.registry import lowering, precise_rule, rewrite, rule
 from asymptotica.numerics.rules.spiked import part
 
 _PRECISE_STATES = 5000
+_LISTED = {f"listed {op}": op for op in OF_A_DRAW}
 
 
-def _arguments(node: Apply) -> tuple[Random, Expr, Expr, list[Expr]]:
-    """Y, the size of a state, the scalar that the function needs, and the whole numbers l and t."""
+@rewrite(*OF_A_DRAW)
+def _on_listed_states(node: Apply) -> Expr:
+    """The function of Y, x, a table of the states, the one scalar that it needs, and then l and t."""
     named = {formal.name: arg for formal, arg in zip(VOCABULARY[node.op].arguments, node.args, strict=True)}
     Y = named["Y"]
     assert isinstance(Y, Random)
-    _, k, lam = Y.law.args
+    n, k, lam = Y.law.args
+    size = named.get("kp", k)
+    states = apply("states", n, size, shape=(apply("binomial", n, size), size))
     scalar = named.get("beta", lam if node.op in ("posterior", "bayes_temperature") else ZERO)
-    return Y, named.get("kp", k), scalar, [named[name] for name in ("l", "t") if name in named]
+    more = (named[name] for name in ("l", "t") if name in named)
+    return apply(f"listed {node.op}", Y, part("planted", Y), states, scalar, *more, shape=node.shape)
 
 
 def _require_states(op: str, n: int, k: int, size: int, more: list[int]) -> None:
@@ -44,22 +49,23 @@ def _require_states(op: str, n: int, k: int, size: int, more: list[int]) -> None
         raise Undefined(f"{op} needs two states")
 
 
-@intercept(*OF_A_DRAW)
+@lowering(*_LISTED)
 def _lower(plan: Planner, node: Apply) -> Step:
+    """In floats the table is never formed: only its sizes are read."""
     from asymptotica.numerics.landscape.readings import READINGS
 
-    plan.require(node)
-    Y, size, scalar, more = _arguments(node)
-    n, k, kp, *wholes = map(plan.whole, (*Y.law.args[:2], size, *more))
-    _require_states(node.op, n, k, kp, wholes)
-    reading = READINGS[node.op]
+    Y, x, states, scalar, *more = node.args
+    assert isinstance(Y, Random)
+    n, k, kp, *wholes = map(plan.whole, (*Y.law.args[:2], states.shape[1], *more))
+    _require_states(_LISTED[node.op], n, k, kp, wholes)
+    reading = READINGS[_LISTED[node.op]]
     source = reading.source
     sources = plan.step(
         _build_at_random if source.random else _build,
         source,
         kp,
         plan.matrix(Y),
-        plan.matrix(part("planted", Y)),
+        plan.matrix(x),
         plan.value(scalar),
         dims=(source.numbers(n, k, kp),),
         cost=source.seconds(n, k, kp),
@@ -107,15 +113,6 @@ def _read(reading: Any, dims: Dims, sources: list[Any], *wholes: int) -> np.ndar
     return values
 
 
-@rewrite(*OF_A_DRAW)
-def _on_listed_states(node: Apply) -> Expr:
-    """For mpmath, the function of Y, x and a table of the states."""
-    Y, size, scalar, more = _arguments(node)
-    n = Y.law.args[0]
-    states = apply("states", n, size, shape=(apply("binomial", n, size), size))
-    return apply(f"listed {node.op}", Y, part("planted", Y), states, scalar, *more, shape=node.shape)
-
-
 @precise_rule("states", cost=lambda *_: 0.0)
 def _precise_states(n: Any, size: Any) -> np.ndarray:
     from asymptotica.numerics.landscape.states import list_states
@@ -135,6 +132,8 @@ def _precisely(op: str, Y: Any, x: Any, states: np.ndarray, scalar: Any, *more: 
     exact = PreciseLandscape(np.atleast_2d(Y), np.ravel(x), states.astype(int), scalar)
     if reading.precisely is None or mp.isinf(scalar):
         raise NotImplementedError(f"this {op} has no rule in mpmath")
+    if scalar < 0:
+        raise Undefined(f"{op} needs beta >= 0")
     _require_states(op, len(exact.Y), np.count_nonzero(exact.x), states.shape[1], wholes)
     value = to_mp(np.asarray(reading.precisely(exact, *wholes), dtype=object))
     if np.ndim(value) == 0 and mp.isnan(value):
@@ -149,8 +148,8 @@ def _precise_seconds(op: str, Y: Dims, x: Dims, states: Dims, *_: Dims) -> float
     return 3e-6 * count * (size**2 + 15) + (1e-6 * count**3 if READINGS[op].source is CHAIN else 0.0)
 
 
-for _op in OF_A_DRAW:
-    precise_rule(f"listed {_op}", cost=partial(_precise_seconds, _op))(partial(_precisely, _op))
+for _listed, _op in _LISTED.items():
+    precise_rule(_listed, cost=partial(_precise_seconds, _op))(partial(_precisely, _op))
 
 
 @precise_rule("class_size")

@@ -132,6 +132,16 @@ def test_recovery_needs_a_signal(method):
         assert method(instance(40, 4, 0.0, seed)[0], 4) @ x < 4
 
 
+def test_the_mle_works_at_a_signal_where_the_fast_methods_do_not():
+    threshold = 2 * np.sqrt(np.log(10) / 160)
+    curves = landscape.recovery_curves(
+        40, 4, [0.75 * threshold, 1.5 * threshold], rng=np.random.default_rng(0)
+    )
+    np.testing.assert_allclose(curves["mle"].exact, [0.08, 0.91], atol=0.08)
+    assert curves["diagonal"].exact[1] < 0.1
+    assert curves["diagonal"].overlap[1] < curves["pca"].overlap[1] < curves["mle"].overlap[1]
+
+
 def test_vectorised_exponentials():
     for x in -np.random.default_rng(0).exponential(10, 300).clip(max=80):
         assert exp64(x) == pytest.approx(np.exp(x), rel=3e-14, abs=0)

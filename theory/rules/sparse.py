@@ -1,15 +1,22 @@
 """Rules for the landscape of a SparsePCA."""
 
+from collections.abc import Iterator
+from itertools import combinations
+
 import sympy
 
 from asymptotica.language import to_text
 from asymptotica.language.statements import Relation
-from asymptotica.language.tree import Apply, Expr, Random, is_call
+from asymptotica.language.tree import ONE, Apply, Expr, Random, apply, calls, is_call
 from asymptotica.theory import landscape
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.ledger import Estimate, Unknown
 from asymptotica.theory.printing import text
-from asymptotica.theory.registry import closed_form, prover
+from asymptotica.theory.registry import closed_form, expansion, prover
+
+
+_BOUNDED = frozenset({"log_mass", "bottleneck", "escape_time", "worst_escape_time", "escape_probability"})
+_FLOW = "A swap moves the overlap by at most 1, so the flow Q out of A = {overlap < l} is at most μ(A_l)."
 
 
 def _model(ctx: Context, Y: Expr) -> list[sympy.Expr]:
@@ -51,6 +58,18 @@ def mean_weight(ctx: Context, node: Apply) -> sympy.Expr | None:
     return landscape.mean_weight(n, k, kp, beta, lam, l)
 
 
+@closed_form("Var", priority=40)
+def planted_energy_variance(ctx: Context, node: Apply) -> sympy.Expr | None:
+    match node.args:
+        case (Apply("matmul", (Apply("matmul", (Apply("transpose", (x,)), Random(_, law) as Y)), same)),):
+            if law.op == "SparsePCA" and x == same and is_call(x, "planted") and x.children == (Y, ONE):
+                ctx.step(
+                    "x'Yx is λk², plus each diagonal entry of a k × k block of noise and twice each other."
+                )
+                return landscape.energy_variance(*_model(ctx, Y)[:2])
+    return None
+
+
 @closed_form("bayes_temperature")
 def bayes_temperature(ctx: Context, node: Apply) -> sympy.Expr:
     n, k, lam = _model(ctx, node.args[0])
@@ -79,6 +98,82 @@ def posterior_is_gibbs(ctx: Context) -> bool | None:
             gap = ctx.closed(beta) - _bayes_temperature(ctx, n, lam)
             return (ctx.is_zero(ctx.closed(kp) - k) and ctx.is_zero(gap)) or None
     return None
+
+
+@prover(priority=40)
+def known_inequalities(ctx: Context) -> bool | None:
+    """Each link of the claim is one of the inequalities below, or that with a looser constant."""
+    statement = ctx.claim.statement
+    if not isinstance(statement, Relation) or not set(statement.operators) <= {"le", "ge"}:
+        return None
+    known = [fact for node in calls(_BOUNDED, *statement.expressions) for fact in _inequalities(ctx, node)]
+    if not known or any(side.shape for side in statement.expressions):
+        return None
+    for left, op, right in statement.links:
+        slack = (ctx.scalar(right) - ctx.scalar(left)) * (1 if op == "le" else -1)
+        for nonnegative, reason in known:
+            rest = sympy.expand(slack - nonnegative, power_exp=False, log=False)
+            if rest == 0 or (not ctx.atoms_in(rest) and ctx.proves(rest >= 0)):
+                ctx.step(reason)
+                break
+        else:
+            return None
+    return True
+
+
+def _inequalities(ctx: Context, node: Apply) -> Iterator[tuple[sympy.Expr, str]]:
+    """Quantities about this node's measure and class that are never negative, each with its reason."""
+    Y, kp, beta, l, *steps = node.args
+
+    def value(op: str, *args: Expr) -> sympy.Expr:
+        return ctx.scalar(apply(op, *(args or (Y, kp, beta, l))))
+
+    if node.op == "log_mass":
+        excess = ctx.scalar(node) + value("log_partition", Y, kp, beta)
+        excess -= ctx.scalar(beta) * value("max_energy", Y, kp, l)
+        size = landscape.class_size(*_model(ctx, Y)[:2], ctx.closed(kp), ctx.closed(l))
+        yield excess, "The weight of a class is at least that of its best state."
+        yield sympy.log(size) - excess, "The weight of a class is at most its size times its best state's."
+        yield -ctx.scalar(node), "A probability is at most 1."
+        return
+    depth = value("escape_depth")
+    if steps:
+        bound = ctx.closed(steps[0]) * sympy.exp(-depth)
+        yield bound - ctx.scalar(node), f"{_FLOW} From μ(· | A), each step leaves with probability ≤ Q/μ(A)."
+        return
+    rising = [sympy.exp(depth), *map(value, ("bottleneck", "escape_time", "worst_escape_time"))]
+    reasons = [
+        _FLOW,
+        "For a reversible chain, Cauchy–Schwarz puts the mean time from μ(· | A) at or above μ(A)/Q.",
+        "The worst start is no faster than the mean start.",
+    ]
+    for low, high in combinations(range(4), 2):
+        yield rising[high] - rising[low], " ".join(reasons[low:high])
+
+
+@expansion("log_partition", "log_mass", "well_depth")
+def extreme_temperatures(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    """The leading term as β tends to 0 or to ∞, with the matrix held fixed."""
+    Y, kp, beta, *l = node.args
+    temperature = ctx.closed(beta)
+    if any(map(ctx.moves, (Y, kp, *l))) or not temperature or (temperature / ctx.moving).has(ctx.moving):
+        return None
+    ctx.require(temperature / ctx.moving > 0, "β moves")
+    (n, k, _), size = _model(ctx, Y), ctx.closed(kp)
+    ctx.defined(size <= n, "there is a state")
+    for overlap in l:
+        _inhabited(ctx, n, k, size, ctx.closed(overlap))
+    if ctx.target == 0:
+        ctx.step("Each state weighs 1 + O(β), and the logarithms of the classes' sizes are concave in l.")
+        main = sympy.log(sympy.binomial(n, size)) if node.op != "well_depth" else sympy.S.Zero
+        if l:
+            main = sympy.log(landscape.class_size(n, k, size, ctx.closed(l[0]))) - main
+        return Estimate(main, ctx.moving)
+    ctx.step("A sum of exp(β·v'Yv) lies between its largest term and that times the number of terms.")
+    slope = ctx.scalar(apply("overlap_gap" if node.op == "well_depth" else "top_energy", Y, kp))
+    if l:
+        slope = ctx.scalar(apply("max_energy", Y, kp, *l)) - slope
+    return Estimate(temperature * slope, sympy.S.One)
 
 
 @closed_form("first_moment_depth", "first_moment_valley")
