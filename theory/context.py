@@ -10,9 +10,10 @@ import sympy
 
 from asymptotica.language import Claim, to_text
 from asymptotica.language.arithmetic import is_arithmetic, value_at
-from asymptotica.language.domains import requirements
+from asymptotica.language.domains import requirements, sizes_in
 from asymptotica.language.printing import ATOM
-from asymptotica.language.tree import Apply, Expr, is_call, parameters, substitute, walk
+from asymptotica.language.tree import Apply, Expr, Number, is_call, parameters, substitute, walk
+from asymptotica.theory.algebra.evaluation import LARGEST_WRITTEN_OUT
 from asymptotica.theory.algebra.facts import Facts
 from asymptotica.theory.algebra.identities import is_zero
 from asymptotica.theory.ledger import Entry, Formula, Nowhere, Unknown
@@ -30,11 +31,17 @@ _DOMAINS = {
 }
 
 
+def _is_large(constant: Expr) -> bool:
+    value = value_at(constant, {})
+    return value > LARGEST_WRITTEN_OUT and value.denominator == 1
+
+
 class Context:
     """Engines read trees through `scalar`, `closed`, `array` and `event`, and write to the ledger.
 
-    A parameter to which `at` gives one value is that number. `moving` is the symbol after `as`, if any,
-    and `target` is then 0 or oo.
+    A parameter to which `at` gives one value is that number. A large size stays a symbol, since sympy would
+    write out its Γ values, and `held` has its value. `moving` is the symbol after `as`, if any, and `target`
+    is then 0 or oo.
     """
 
     def __init__(self, claim: Claim) -> None:
@@ -42,17 +49,34 @@ class Context:
         self.ledger: list[Entry] = []
         self.atoms: dict[sympy.Symbol, Expr] = {}  # symbols that stand for scalar trees with no closed form
         self.reasons: list[str] = []  # why engines gave up
+        self.words: dict[sympy.Symbol, Any] = {}  # the product of letters behind each atom x'Ay
         self.reduced: dict[Any, Any] = {}  # words in matrices, with their normal forms
         self.guards: tuple[sympy.Basic, ...] = ()
         self._memo: dict[Any, tuple[Any, list[Entry]]] = {}
+        self._large: dict[Expr, sympy.Symbol] = {}
         self.symbols = {name: self._symbol(name) for name in claim.parameters}
+        large = {
+            size: sympy.Symbol(to_text(size), integer=True, positive=True)
+            for size in sizes_in(*claim.expressions)
+            if isinstance(size, Number) and _is_large(size)
+        }
+        self._large = large
+        pins = {
+            self.symbols[name]: values[0]
+            for name, values in claim.at.items()
+            if len(values) == 1 and _is_large(values[0])
+        }
+        self.held = {
+            s: sympy.Rational(value_at(v, {}))
+            for s, v in (*pins.items(), *zip(large.values(), large, strict=True))
+        }
         approach = claim.approach
         self.moving: Any = self.symbols[approach.variable] if approach else None
         self.target: Any = None if approach is None else sympy.oo if approach.target == "oo" else sympy.S.Zero
 
     def _symbol(self, name: str) -> sympy.Expr:
         pinned = self.claim.at.get(name, ())
-        if len(pinned) == 1:
+        if len(pinned) == 1 and not _is_large(pinned[0]):
             return self.scalar(pinned[0])
         domain = self.claim.parameters[name]
         if (
@@ -71,6 +95,8 @@ class Context:
         """A scalar tree in sympy. A part with no closed form, such as eig(W, 1), becomes an atom."""
         from asymptotica.theory.reading import read_scalar
 
+        if node in self._large:
+            return self._large[node]
         return self.remembered(("scalar", node), lambda: read_scalar(self, node))
 
     def closed(self, node: Expr) -> sympy.Expr:
@@ -112,7 +138,7 @@ class Context:
         return TreeWriter(self.atoms)(value)
 
     def moves(self, node: Expr) -> bool:
-        """Whether a tree changes with the moving parameter. The noise of a model depends on its sizes only."""
+        """Whether a tree changes with the moving parameter. A model's noise depends only on its sizes."""
         if is_call(node, "noise", "planted"):
             return any(map(self.moves, node.shape))
         if isinstance(node, Apply) and node.op == "latent":
@@ -129,7 +155,8 @@ class Context:
         events = (*self.claim.hypotheses, *requirements(*self.claim.expressions))
         reader = Context(replace(self.claim, hypotheses=()))
         reader.hypotheses = ()
-        return tuple(reader.event(event) for event in events if is_arithmetic(event))
+        held = (sympy.Eq(symbol, value) for symbol, value in self.held.items())
+        return (*held, *(reader.event(event) for event in events if is_arithmetic(event)))
 
     @property
     def facts(self) -> Facts:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from asymptotica.language import Claim, to_text
+from asymptotica.language import Claim
 from asymptotica.language.arithmetic import is_arithmetic
 from asymptotica.language.statements import ExactLaw, Expansion, Growth, Limit, LimitLaw, Relation
 from asymptotica.theory import registry
 from asymptotica.theory.comparison.asymptotics import judge_expansion, judge_growth, judge_limit
 from asymptotica.theory.comparison.laws import judge_law
 from asymptotica.theory.comparison.relations import judge_relation
-from asymptotica.theory.comparison.verdicts import derived
+from asymptotica.theory.comparison.verdicts import CONDITIONAL, NOWHERE, derived
 from asymptotica.theory.context import Context
 from asymptotica.theory.corrections import corrections
 from asymptotica.theory.ledger import Nowhere, Opinion, Unknown
@@ -23,6 +23,7 @@ _JUDGES: dict[type, Callable[[Context, Witnesses, Any], Iterator[Opinion]]] = {
     ExactLaw: judge_law, LimitLaw: judge_law,
 }  # fmt: skip
 _MAX_SEPARATE_POINTS = 64
+_NOWHERE = Opinion(None, NOWHERE)
 
 
 def decide(claim: Claim) -> Opinion:
@@ -41,33 +42,38 @@ def _over_pins(claim: Claim) -> Opinion:
     """Each combination of the values under `at` is decided on its own, unless there are very many."""
     pins = [dict(zip(claim.at, chosen, strict=True)) for chosen in itertools.product(*claim.at.values())]
     if len(pins) > _MAX_SEPARATE_POINTS:
-        return _decide(claim)
+        return _decide(claim) or _NOWHERE
     opinions = []
     for pin in pins:
-        opinions.append(_decide(replace(claim, at={name: (value,) for name, value in pin.items()})))
-        if opinions[-1].outcome == "refuted":
-            return opinions[-1]
-    return next((opinion for opinion in opinions if opinion.outcome is None), opinions[0])
+        if (found := _decide(replace(claim, at={name: (value,) for name, value in pin.items()}))) is not None:
+            if found.outcome == "refuted":
+                return found
+            opinions.append(found)
+    return next((found for found in opinions if found.outcome is None), opinions[0] if opinions else _NOWHERE)
 
 
-def _decide(claim: Claim) -> Opinion:
+def _decide(claim: Claim) -> Opinion | None:
+    """None if no point meets the hypotheses and gives the claim a value."""
+    undecided = []
     try:
         ctx = Context(claim)
         witnesses = Witnesses(ctx)
+        if not witnesses.may_hold([]):
+            return None
         for event in claim.hypotheses:
             if not is_arithmetic(event):
-                ctx.defined(ctx.event(event), f"the hypothesis {to_text(event)} fails")
-        undecided = []
+                ctx.defined(ctx.event(event))
         for opinion in _opinions(ctx, witnesses):
             if opinion.outcome is not None:
                 return opinion
             undecided.append(opinion)
-    except Nowhere as reason:
-        return Opinion(None, f"the claim is undefined everywhere: {reason}")
+    except Nowhere:
+        return None
     except Unknown as reason:
         return Opinion(None, str(reason))
-    conditional = [opinion for opinion in undecided if opinion.summary.startswith("it is derived where")]
-    return (conditional or undecided)[0]
+    except RecursionError:
+        return Opinion(None, "the formula is nested too deeply for the symbolic route")
+    return min(undecided, key=lambda opinion: not opinion.summary.startswith(CONDITIONAL))
 
 
 def _opinions(ctx: Context, witnesses: Witnesses) -> Iterator[Opinion]:

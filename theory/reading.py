@@ -2,6 +2,7 @@
 
 import sympy
 
+from asymptotica.language.errors import MAX_EXPONENT
 from asymptotica.language.tree import (
     Apply,
     Expr,
@@ -15,7 +16,7 @@ from asymptotica.language.tree import (
     walk,
 )
 from asymptotica.theory import registry
-from asymptotica.theory.algebra.evaluation import holds_at
+from asymptotica.theory.algebra.evaluation import GAMMA_LIKE, LARGEST_WRITTEN_OUT, holds_at
 from asymptotica.theory.algebra.facts import compared, is_real, is_wild
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Formula, Unknown
@@ -46,7 +47,6 @@ _REAL_VALUED = frozenset(
 _NONNEGATIVE = frozenset({"sv", "norm", "fro", "opnorm", "P", "Var", "overlap", "sin_angle"})
 _COMPLEX_LAWS = frozenset({"GUE", "ComplexGaussian", "HaarUnitary", "model"})
 _MAX_UNROLLED = 40
-_MAX_WRITTEN_OUT = 5000  # the largest number at which sympy may evaluate Γ and its relatives exactly
 
 
 def is_complex(node: Expr) -> bool:
@@ -94,7 +94,9 @@ def read_scalar(ctx: Context, node: Expr) -> sympy.Expr:
             return _cases(ctx, node)
         if is_scalar_operation(node):
             return applied(ctx, node.op, [ctx.scalar(arg) for arg in node.args])
-        read = _repeated if node.op in ("sum", "prod") else read_contraction if node.op in _WORDS else None
+        read = (
+            read_repeated if node.op in ("sum", "prod") else read_contraction if node.op in _WORDS else None
+        )
         if read is not None and (value := ctx.attempt(lambda: read(ctx, node))) is not None:
             return value
     return opaque(ctx, node)
@@ -139,10 +141,8 @@ def applied(ctx: Context, op: str, args: list[sympy.Expr]) -> sympy.Expr:
             z = args[-1] + int(op == "factorial")
             if not z.is_positive and is_real(z) and not is_wild(z):
                 ctx.defined(compared(z, ">") | compared(z - sympy.floor(z), "!="))
-    is_large = op in ("Gamma", "polygamma", "factorial", "binomial") and any(
-        arg.is_Number and abs(arg) > (_MAX_WRITTEN_OUT if op != "polygamma" else 200) for arg in args
-    )
-    return FUNCTIONS[op](*args, evaluate=not is_large)
+    is_large = any(arg.is_Number and abs(arg) > LARGEST_WRITTEN_OUT for arg in args)
+    return FUNCTIONS[op](*args, evaluate=not (is_large and FUNCTIONS[op] in GAMMA_LIKE))
 
 
 def _defined(ctx: Context, value: sympy.Expr, relation: str) -> None:
@@ -170,7 +170,7 @@ def _power(ctx: Context, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         and not is_wild(base + exponent)
     ):
         ctx.defined(compared(base, "!=") | compared(exponent, ">="))
-    if base.is_number and exponent.is_Rational and abs(exponent) > 10**5 and base not in (0, 1, -1):
+    if base.is_number and exponent.is_Rational and abs(exponent) > MAX_EXPONENT and base not in (0, 1, -1):
         raise Unknown("a power is too large to write out")
     return base**exponent
 
@@ -202,7 +202,7 @@ def unrolled(ctx: Context, node: Apply) -> list[Expr] | None:
     return [substitute(term, {index: number(i)}) for i in range(first, last + 1)]
 
 
-def _repeated(ctx: Context, node: Apply) -> sympy.Expr:
+def read_repeated(ctx: Context, node: Apply) -> sympy.Expr:
     if (terms := unrolled(ctx, node)) is not None:
         return (sympy.Add if node.op == "sum" else sympy.Mul)(*map(ctx.scalar, terms))
     index, first, last = map(ctx.scalar, node.args[1:])

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from asymptotica.language.tree import AVERAGES, Expr, apply, calls
+from asymptotica.language.tree import AVERAGES, Expr, apply, calls, frees, is_call
 from asymptotica.theory.algebra.arrays import Array
 from asymptotica.theory.algebra.facts import Facts, is_wild, outermost
 from asymptotica.theory.algebra.identities import resolved
@@ -79,6 +79,8 @@ def _pieces(ctx: Context, work: Callable[[Facts], Any]) -> _Pieces:
 def _result(
     ctx: Context, left: Expr, relation: str, right: Expr, value: sympy.Basic, pieces: _Pieces
 ) -> Result:
+    if any(is_call(free.set, "Sign") for free in frees(right)):
+        raise Unknown("the sign of the eigenvector depends on the perturbation")
     return Result(left, relation, right, value, [ctx.tree(c) for c in pieces.where], grounds(ctx))
 
 
@@ -148,7 +150,7 @@ def rate(ctx: Context, node: Expr) -> Result:
         found = terms_of(value, ctx.moving, ctx.target, facts, -math.inf)
         if not found.sharp or found.remainder == 0:
             raise Unknown("its leading term is not known")
-        return found.remainder
+        return found.factor * found.remainder
 
     def work(estimator: Estimator) -> Result:
         pieces = _pieces(ctx, partial(one, growth_of(estimator, node)))
@@ -196,7 +198,7 @@ def series(ctx: Context, node: Expr, order: Exponent) -> Result:
     if best is None:
         raise Unknown(ctx.reasons[-1])
     terms, result = best
-    if terms.little and terms.remainder == 1 and not result.value.has(ctx.moving):
+    if terms.little and terms.remainder == 1 and terms.factor == 1 and not result.value.has(ctx.moving):
         return limit(ctx, node)
     return result
 
@@ -232,8 +234,12 @@ def _scalar_series(estimator: Estimator, node: Expr, order: Exponent) -> tuple[T
     ctx = estimator.ctx
     pieces = _pieces(ctx, partial(_tidy_terms, ctx, estimator.scalar(node), order))
     terms = _largest(ctx, [answer for answer, _ in pieces.answers])
+    if any(answer.factor != terms.factor for answer, _ in pieces.answers):
+        raise Unknown("the series depends on the case: add a hypothesis")
     value = pieces.joined(lambda answer: sympy.Add(*answer.terms))
-    sums = [[ctx.tree(term) for term in answer.terms] for answer, _ in pieces.answers]
+    sums = [
+        [part for term in answer.terms for part in _summands(ctx.tree(term))] for answer, _ in pieces.answers
+    ]
     if isinstance(value, sympy.Piecewise):
         bodies = [
             apply("add", *parts) if len(parts) > 1 else (*parts, ctx.tree(sympy.S.Zero))[0] for parts in sums
@@ -246,9 +252,13 @@ def _scalar_series(estimator: Estimator, node: Expr, order: Exponent) -> tuple[T
                 )
             ]
         ]
-    return terms, _result(
-        ctx, node, "=", _with_remainder(sums[0], _remainder(ctx, terms, order)), value, pieces
-    )
+    right = _with_remainder(sums[0], _remainder(ctx, terms, order))
+    right = right if terms.factor == 1 else apply("mul", ctx.tree(terms.factor), right)
+    return terms, _result(ctx, node, "=", right, terms.factor * value, pieces)
+
+
+def _summands(tree: Expr) -> tuple[Expr, ...]:
+    return tree.children if is_call(tree, "add") else (tree,)
 
 
 def _with_remainder(parts: list[Expr], remainder: Expr) -> Expr:
@@ -266,7 +276,7 @@ def _array_series(estimator: Estimator, node: Expr, order: Exponent) -> tuple[Te
     pieces = _pieces(
         ctx, lambda facts: tuple(_tidy_terms(ctx, *pair, facts) for pair in zip(values, orders, strict=True))
     )
-    if len(pieces.answers) > 1:
+    if len(pieces.answers) > 1 or any(t.factor != 1 for t in pieces.answers[0][0]):
         raise Unknown("the series depends on the case: add a hypothesis")
     found = [
         replace(t, sharp=t.sharp and not is_unsure)

@@ -87,6 +87,7 @@ class Witnesses:
                 for name, v in point.items()
                 if ctx.symbols[name].is_Symbol
             }
+            values |= ctx.held
             witness = Witness(point, values)
             confirmed = self._confirmed(plain, values)
             if confirmed is False or not atoms:

@@ -70,9 +70,9 @@ class Array:
         return Array.of(self.ctx, (*self.terms.items(), *other.terms.items()), self.shape or other.shape)
 
     def __sub__(self, other: "Array") -> "Array":
-        return self + other * sympy.S.NegativeOne
+        return self + other * -1
 
-    def __mul__(self, factor: sympy.Expr) -> "Array":
+    def __mul__(self, factor: sympy.Expr | int) -> "Array":
         return Array.of(self.ctx, ((word, c * factor) for word, c in self.terms.items()), self.shape)
 
     def __matmul__(self, other: "Array") -> "Array":
@@ -120,7 +120,9 @@ class Array:
         if c.could_extract_minus_sign():
             return apply("neg", self._term(word, -c), shape=self.shape)
         array = word_tree(word) if word else apply("Id", self.rows, shape=self.shape)
-        return array if c == 1 else apply("mul", self.ctx.tree(c), array, shape=self.shape)
+        top, bottom = sympy.fraction(c)
+        array = array if top == 1 else apply("mul", self.ctx.tree(top), array, shape=self.shape)
+        return array if bottom == 1 else apply("div", array, self.ctx.tree(bottom), shape=self.shape)
 
     @property
     def name(self) -> str:
@@ -212,7 +214,9 @@ def _form(ctx: "Context", word: Word) -> sympy.Expr:
         entry = next(letter.data[0] for letter in word if letter.kind == "basis")
         if entry == 1 and (known := _first_entry(ctx, vector)) is not None:
             return known
-    return _atom(ctx, [word], word_tree)
+    atom = _atom(ctx, [word], word_tree)
+    ctx.words[atom] = word
+    return atom
 
 
 def _first_entry(ctx: "Context", vector: Expr) -> sympy.Expr | None:

@@ -10,7 +10,7 @@ from sympy.polys.polyerrors import BasePolynomialError
 from asymptotica.theory.ledger import Unknown
 
 Result = TypeVar("Result")
-_CALLS = 1_500_000
+_CALLS = 600_000
 
 
 class _Exhausted(BaseException):

@@ -11,6 +11,16 @@ from sympy.core.relational import Relational
 from asymptotica.theory.ledger import Unknown
 
 Values = Mapping[sympy.Symbol, sympy.Expr]
+LARGEST_WRITTEN_OUT = 400  # the largest number at which sympy may evaluate Γ and its relatives exactly
+GAMMA_LIKE = (
+    sympy.gamma,
+    sympy.polygamma,
+    sympy.loggamma,
+    sympy.factorial,
+    sympy.binomial,
+    sympy.rf,
+    sympy.ff,
+)
 _DIGITS = 60
 _MAX_OPERATIONS = 300_000
 _LARGEST_ARGUMENT = 10**40
@@ -105,7 +115,7 @@ class _Evaluator:
             raise Unknown("the formula is undefined here")
         if not fine or (coarse != fine and not mpmath.almosteq(coarse, fine, rel_eps=1e-12, abs_eps=0)):
             is_small = not coarse or abs(fine) <= abs(coarse) * 1e-30
-            if not is_small or (self.is_zero is not None and not self.is_zero(formula.xreplace(at))):
+            if not is_small or (self.is_zero is not None and not self.is_zero(written_out(formula, at))):
                 raise Unknown("the value is lost in rounding")
             return 0
         if abs(mpmath.im(fine)) > abs(fine) * 1e-40:
@@ -132,6 +142,15 @@ class _Evaluator:
         if doubts:
             raise doubts[0]
         return not decisive
+
+
+def written_out(formula: sympy.Expr, at: Values) -> sympy.Expr:
+    """The exact value at a point. Raises `Unknown` rather than write out a very large number."""
+    exponents = (power.exp for power in formula.atoms(sympy.Pow) if not power.exp.is_Number)
+    for argument in (*exponents, *(arg for call in formula.atoms(*GAMMA_LIKE) for arg in call.args)):
+        if (value := argument.xreplace(at)).is_Number and abs(value) > LARGEST_WRITTEN_OUT:
+            raise Unknown("a number is too large to write out")
+    return formula.xreplace(at)
 
 
 def evaluate(formula: sympy.Expr, at: Values, digits: int = _DIGITS) -> Any:

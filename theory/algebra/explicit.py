@@ -7,7 +7,7 @@ from asymptotica.language.tree import AVERAGES, Apply, Expr, Free, Random, is_ca
 from asymptotica.theory.algebra.facts import compared
 from asymptotica.theory.algebra.polynomials import cancelled
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Nowhere, Unknown
+from asymptotica.theory.ledger import Formula, Nowhere, Unknown
 from asymptotica.theory.reading import SCALAR_OPERATORS, applied, unrolled
 
 MAX_SIZE = 12
@@ -19,7 +19,8 @@ def is_explicit(ctx: Context, node: Expr) -> bool:
     """Whether a tree has small constant sizes, and no random or free array."""
     parts = [node, *(part for part in walk(*node.children, stop=lambda part: not part.shape) if part.shape)]
     if any(
-        isinstance(part, Random | Free) or is_call(part, *AVERAGES) or len(part.shape) > 2 for part in parts
+        isinstance(part, Random | Free | Formula) or is_call(part, *AVERAGES) or len(part.shape) > 2
+        for part in parts
     ):
         return False
     return all(ctx.scalar(size) in range(1, MAX_SIZE + 1) for part in parts for size in part.shape)

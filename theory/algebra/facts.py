@@ -1,5 +1,6 @@
-"""What is known of the parameters, what follows from it, and splitting into cases where that is not enough."""
+"""What is known of the parameters, what follows from it, and cases where that is not enough."""
 
+import itertools
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -214,9 +215,16 @@ def _bounds(g: sympy.Expr) -> list[tuple[sympy.Expr, str]]:
 
 @lru_cache(maxsize=8192)
 def _relations_conflict(relations: tuple[Relational, ...]) -> bool:
+    held = {
+        r.lhs: r.rhs for r in relations if isinstance(r, sympy.Eq) and r.lhs.is_Symbol and r.rhs.is_Number
+    }
     stated = [(r.lhs - r.rhs, r.rel_op) for r in relations if is_real(r.lhs - r.rhs)]
     for value, relation in stated:
-        if value.is_number and (sign := sign_at(value, {})) is not None and sign not in _ALLOWED[relation]:
+        if (
+            value.free_symbols <= held.keys()
+            and (sign := sign_at(value, held)) is not None
+            and sign not in _ALLOWED[relation]
+        ):
             return True
     stated = [(value, relation) for value, relation in stated if not value.is_number]
     try:
@@ -230,6 +238,15 @@ def _relations_conflict(relations: tuple[Relational, ...]) -> bool:
             if bounds:
                 stated += bounds
                 ring = Ring(*(value for value, _ in stated))
+        if (
+            1
+            < len(logarithms := [g for g in ring.generators if isinstance(g, sympy.log) and not g.is_number])
+            <= 3
+        ):
+            stated += [
+                (b.args[0] * (a - b) - a.args[0] + b.args[0], "<=")
+                for a, b in itertools.permutations(logarithms, 2)
+            ]
         conditions = [(relation, signs.ZERO) for relation in ring.relations]
         conditions += [
             (x, signs.NONNEGATIVE) for x, r in zip(ring.context.gens(), ring.is_root, strict=False) if r

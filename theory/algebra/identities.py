@@ -2,10 +2,12 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy
 
+from asymptotica.theory.algebra.evaluation import written_out
 from asymptotica.theory.algebra.facts import Facts, compared, is_real, is_wild
 from asymptotica.theory.algebra.polynomials import Ring, cancelled, factors
 from asymptotica.theory.algebra.sums import closed, standard
@@ -31,7 +33,9 @@ def vanishes(value: sympy.Expr, facts: Facts) -> bool:
         return False
     if not value.has(sympy.Sum, sympy.Product) and _cancels(value):
         return True
-    value = normal(_on_equations(value, facts), facts)
+    with suppress(Unknown):
+        value = _on_equations(value, facts)
+    value = normal(value, facts)
     if _cancels(value) or facts.proves(compared(value, "==")):
         return True
     value = normal(closed(value, facts), facts) if value.has(sympy.Sum, sympy.Product) else sympy.S.One
@@ -49,8 +53,9 @@ def _on_equations(value: sympy.Expr, facts: Facts) -> sympy.Expr:
         for symbol in sorted(difference.free_symbols, key=str):
             slope = difference.diff(symbol)
             if slope.is_Rational and slope != 0:
-                solved = value.xreplace({symbol: sympy.expand_mul(symbol - difference / slope)})
-                return value if solved.has(sympy.nan, sympy.zoo) else solved
+                solved = written_out(value, {symbol: sympy.expand_mul(symbol - difference / slope)})
+                value = value if is_wild(solved) else solved
+                break
     return value
 
 
@@ -85,6 +90,7 @@ def _side(value: sympy.Expr, facts: Facts) -> int:
 @lru_cache(maxsize=2048)
 def normal(value: sympy.Expr, facts: Facts) -> sympy.Expr:
     """An equal formula whose roots, powers, logarithms and Γ values are as nearly independent as we know."""
+    written_out(value, {})
     return _split(_shifted(_multiplied(_in_gammas(value, facts))), facts)
 
 
@@ -200,7 +206,7 @@ def _split(value: sympy.Expr, facts: Facts) -> sympy.Expr:
             parts = _positive_factors(value.args[0], facts)
             return sympy.Add(*(k * sympy.log(f) for f, k in parts))
         case sympy.exp():
-            return sympy.Mul(*map(_exponential, sympy.Add.make_args(sympy.expand(cancelled(value.args[0])))))
+            return sympy.Mul(*map(exponential, sympy.Add.make_args(sympy.expand(cancelled(value.args[0])))))
         case sympy.sin() | sympy.cos() if not value.is_number:
             return _trigonometric(value)
         case sympy.Function() if not isinstance(value, sympy.gamma | sympy.polygamma):
@@ -208,7 +214,8 @@ def _split(value: sympy.Expr, facts: Facts) -> sympy.Expr:
     return value
 
 
-def _exponential(term: sympy.Expr) -> sympy.Expr:
+def exponential(term: sympy.Expr) -> sympy.Expr:
+    """exp(term), with exp(a·log b) as bᵃ."""
     logarithms = [factor for factor in sympy.Mul.make_args(term) if isinstance(factor, sympy.log)]
     return logarithms[0].args[0] ** (term / logarithms[0]) if len(logarithms) == 1 else sympy.exp(term)
 
@@ -227,7 +234,7 @@ def _positive_factors(
         return [(constant, sympy.S.One)]
     primes = sympy.factorrat(abs(constant), limit=_TRIAL_DIVISION)
     found = [(sympy.Integer(prime), sympy.Integer(k)) for prime, k in primes.items()]
-    sides = [1 if whole else facts.sign(f, strict=False) for f, _ in parts]
+    sides = [facts.sign(f, strict=False) or (1 if whole else None) for f, _ in parts]
     if None in sides:  # a factor that may vanish must stay with those of unknown sign
         sides = [facts.sign(f, strict=True) for f, _ in parts]
     rest = sympy.sign(constant)

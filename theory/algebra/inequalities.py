@@ -21,8 +21,8 @@ ANY, NONZERO, ZERO = frozenset({-1, 0, 1}), frozenset({-1, 1}), frozenset({0})
 POSITIVE, NONNEGATIVE = frozenset({1}), frozenset({0, 1})
 NEGATIVE, NONPOSITIVE = frozenset({-1}), frozenset({-1, 0})
 _STEPS = 400
-_MAX_TERMS = 3000
-_MAX_DEGREE = 60
+_TERMS_PER_STEP = 25
+_MAX_DEGREE = 48
 
 
 class _Stop(Exception):
@@ -70,7 +70,7 @@ class _System:
 
 
 def has_no_solution(conditions: Iterable[Condition], count: int, integers: Iterable[int]) -> bool:
-    """Whether the conditions on `count` real variables, some of them whole numbers, are proved to conflict."""
+    """Whether conditions on `count` real variables, some of them whole numbers, are proved to conflict."""
     try:
         return _Search().refutes(_System(tuple(conditions), (ANY,) * count, frozenset(integers)))
     except _Stop:
@@ -90,8 +90,8 @@ class _Search:
         self.steps = _STEPS
 
     def refutes(self, given: _System) -> bool:
-        self.steps -= 1
-        if self.steps < 0 or any(len(poly) > _MAX_TERMS for poly, _ in given.conditions):
+        self.steps -= 1 + sum(len(poly) for poly, _ in given.conditions) // _TERMS_PER_STEP
+        if self.steps < 0 or any(poly.total_degree() > _MAX_DEGREE for poly, _ in given.conditions):
             raise _Stop
         system = _simplified(given)
         if system is None:
@@ -157,7 +157,7 @@ def _fails_in_one_variable(system: _System) -> bool:
     x = sympy.Dummy()
     for i, own in enumerate(system.classes):
         alone = [(poly, allowed) for poly, allowed in system.conditions if _variables(poly) == [i]]
-        if not 1 < max((poly.total_degree() for poly, _ in alone), default=0) <= _MAX_DEGREE:
+        if all(poly.total_degree() == 1 for poly, _ in alone):
             continue
         polys = [
             sympy.Poly({(int(m[i]),): rational(c) for m, c in p.terms()}, x, domain="QQ") for p, _ in alone

@@ -1,4 +1,4 @@
-"""Formulas as ratios of FLINT polynomials, with each root, power or special function as a further variable."""
+"""Formulas as ratios of FLINT polynomials, in which each root, power or special function is a variable."""
 
 import math
 from functools import lru_cache
@@ -61,7 +61,7 @@ class Ring:
         for value in values:
             self._collect(value)
         # Outer roots come first, so that each relation's leading term is the power of its root.
-        self._keys = sorted(self._roots, key=lambda key: (-self._height(key[0]), str(key)))
+        self._keys = sorted(self._roots, key=lambda key: (-self._height(key[0]), sympy.default_sort_key(key)))
         self.context = flint.fmpq_mpoly_ctx.get(("x", max(1, len(self._keys))), "lex")
         self._variables = dict(zip(self._keys, self.context.gens(), strict=False))
         self.generators = [base ** (unit / self._roots[base, unit]) for base, unit in self._keys]

@@ -111,7 +111,7 @@ def _operation(ctx: Context, node: Apply) -> Array | None:
             return unit(ctx, k, rows(node))
         case "index", a, down, across:
             return replace(
-                _selection(ctx, down, rows(a)).H @ ctx.array(a) @ _selection(ctx, across, columns(a)),
+                selection(ctx, down, rows(a)).H @ ctx.array(a) @ selection(ctx, across, columns(a)),
                 shape=node.shape,
             )
         case "sum", *_ if (terms := unrolled(ctx, node)) is not None:
@@ -121,7 +121,7 @@ def _operation(ctx: Context, node: Apply) -> Array | None:
     return None
 
 
-def _selection(ctx: Context, selector: Expr, size: Expr) -> Array:
+def selection(ctx: Context, selector: Expr, size: Expr) -> Array:
     """The columns of the identity that an index or a range picks."""
     if not is_call(selector, "range"):
         return unit(ctx, selector, size)

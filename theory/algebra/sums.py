@@ -7,8 +7,9 @@ import mpmath
 import sympy
 
 from asymptotica.theory.algebra.bounded import bounded
-from asymptotica.theory.algebra.evaluation import evaluate
-from asymptotica.theory.algebra.facts import Facts, compared
+from asymptotica.theory.algebra.evaluation import LARGEST_WRITTEN_OUT, evaluate
+from asymptotica.theory.algebra.facts import Facts, compared, is_wild
+from asymptotica.theory.algebra.hypergeometric import summed
 from asymptotica.theory.algebra.polynomials import factors
 from asymptotica.theory.ledger import Unknown
 
@@ -53,9 +54,7 @@ def closed(value: sympy.Expr, facts: Facts) -> sympy.Expr:
     inner = list(inside.cases(lambda case: closed(term, case)))
     if len(inner) == 1 and not isinstance(inner[0][1], Unknown):
         term = inner[0][1]
-    try:
-        result = _closed(value.func, term, (index, first, last), facts, inside)
-    except Unknown:
+    if (result := _closed(value.func, term, (index, first, last), facts, inside)) is None:
         return value
     while isinstance(result, sympy.Piecewise):
         result = next((v for v, condition in result.args if facts.decide(condition)), value)
@@ -63,16 +62,15 @@ def closed(value: sympy.Expr, facts: Facts) -> sympy.Expr:
 
 
 @lru_cache(maxsize=512)
-def _closed(kind: type, term: sympy.Expr, limits: tuple, facts: Facts, inside: Facts) -> sympy.Expr:
-    if kind is sympy.Product:
-        result = _product(term, limits, inside)
-    elif limits[2] == sympy.oo:
-        result = _infinite(term, limits, inside)
-    else:
-        result = _finite(term, limits, inside)
-    if not _agree(kind(term, limits), result, facts):
-        raise Unknown("a closed form could not be confirmed")
-    return result
+def _closed(kind: type, term: sympy.Expr, limits: tuple, facts: Facts, inside: Facts) -> sympy.Expr | None:
+    try:
+        if kind is sympy.Product:
+            result = _product(term, limits, inside)
+        elif term.is_rational_function(limits[0]) or (result := summed(term, limits, facts)) is None:
+            result = (_infinite if limits[2] == sympy.oo else _finite)(term, limits, inside)
+    except Unknown:
+        return None
+    return result if result in (sympy.oo, -sympy.oo) or _agree(kind(term, limits), result, facts) else None
 
 
 def _pieces(term: sympy.Expr, index: sympy.Symbol) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
@@ -130,7 +128,7 @@ def _tabulated(part: sympy.Expr, limits: tuple, inside: Facts) -> sympy.Expr | N
 
 def _psi(m: sympy.Expr, x: sympy.Expr) -> sympy.Expr:
     """ψ⁽ᵐ⁾(x), which sympy would spend too long on writing out at a large number."""
-    return sympy.polygamma(m, x, evaluate=not (x.is_Number and x > 200))
+    return sympy.polygamma(m, x, evaluate=not (x.is_Number and x > LARGEST_WRITTEN_OUT))
 
 
 def _psi_antidifference(m: sympy.Expr, x: sympy.Expr) -> sympy.Expr:
@@ -144,7 +142,9 @@ def _infinite(term: sympy.Expr, limits: tuple, inside: Facts) -> sympy.Expr:
         return _by_sympy(term, limits)
     top, bottom = (sympy.degree(part, index) for part in sympy.together(term).as_numer_denom())
     if bottom - top < 2:
-        raise Unknown("the sum diverges")
+        if term.free_symbols != {index}:
+            raise Unknown("the sum diverges")
+        return sympy.oo * sympy.sign(sympy.LC(sympy.Mul(*sympy.together(term).as_numer_denom()), index))
     end = sympy.Dummy(integer=True, positive=True)
     partial = _finite(term, (index, first, end), inside)
     # The ψ values at the far end vanish, or cancel each other since the sum converges.
@@ -154,7 +154,7 @@ def _infinite(term: sympy.Expr, limits: tuple, inside: Facts) -> sympy.Expr:
 def _by_sympy(term: sympy.Expr, limits: tuple) -> sympy.Expr:
     """Gosper's algorithm and the hypergeometric identities."""
     result = bounded(lambda: sympy.summation(term, limits))
-    if result.has(sympy.hyper, sympy.meijerg, sympy.exp_polar):
+    if result.has(sympy.hyper, sympy.meijerg, sympy.exp_polar) or is_wild(result):
         raise Unknown("no closed form was found")
     return sympy.piecewise_fold(result)
 
@@ -179,7 +179,7 @@ def _product(term: sympy.Expr, limits: tuple, inside: Facts) -> sympy.Expr:
                 raise Unknown("no closed form was found")
             step = direction * slope
             low = sympy.expand(side * base.subs(index, first if side == direction else last) / step)
-            if any(x.is_Number and x > 10**4 for x in (low, low + count)):
+            if any(x.is_Number and x > LARGEST_WRITTEN_OUT for x in (low, low + count)):
                 raise Unknown("the product is too long to write out")
             result *= ((side * step) ** count * sympy.gamma(low + count) / sympy.gamma(low)) ** (k * exponent)
     return result

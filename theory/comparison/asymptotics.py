@@ -20,6 +20,7 @@ from asymptotica.theory.printing import text
 from asymptotica.theory.series.behaviour import Behaviour, behaviour, eventual
 from asymptotica.theory.series.estimates import Estimator
 from asymptotica.theory.series.expander import widening
+from asymptotica.theory.series.power_series import Bounded
 from asymptotica.theory.witnesses import Witnesses
 
 _FURTHER_ORDERS = (0, 1, 2, 4)
@@ -60,7 +61,7 @@ def _gap(estimator: Estimator, left: Expr, right: Expr) -> sympy.Expr:
 
 
 def order_of(ctx: Context, size: Expr) -> Fraction:
-    """k, for a size that is x^k or n^-k apart from a slower factor. It is 0 where that depends on the case."""
+    """k, for a size that is x^k or n^-k apart from a slower factor, or 0 if that depends on the case."""
     with ctx.scratch():
         try:
             value = ctx.scalar(size)
@@ -94,8 +95,7 @@ def judge_expansion(ctx: Context, witnesses: Witnesses, statement: Expansion) ->
         return partial(compare, _gap(estimator, statement.left, statement.right) / size ** (1 + is_array))
 
     order = max(0, math.ceil(order_of(ctx, statement.remainder)))
-    proved = f"the series agree, and what is left is {'o' if statement.little else 'O'}({to_text(statement.remainder)})"
-    return _attempts(ctx, witnesses, order, prepare, proved)
+    return _attempts(ctx, witnesses, order, prepare, "the series agree up to the stated remainder")
 
 
 def judge_limit(ctx: Context, witnesses: Witnesses, statement: Limit) -> Iterator[Opinion]:
@@ -136,7 +136,12 @@ def judge_limit(ctx: Context, witnesses: Witnesses, statement: Limit) -> Iterato
         if not is_fixed:
             return partial(to_value, _gap(estimator, left, right), sympy.S.Zero, tolerance)
         stated = ctx.scalar(right)
-        return partial(to_value, estimator.scalar(left, may_diverge=True) - stated, stated, tolerance)
+        gap = estimator.scalar(left, may_diverge=True) - stated
+        if gap.has(ctx.moving) or any(gap.diff(error).has(Bounded) for error in gap.atoms(Bounded)):
+            ctx.ledger[:] = [
+                entry for entry in ctx.ledger if entry.kind != "rate"
+            ]  # a part's rate may not be the whole's
+        return partial(to_value, gap, stated, tolerance)
 
     return _attempts(ctx, witnesses, 0, prepare, "the derived limit is the stated one")
 

@@ -7,7 +7,7 @@ import sympy
 
 from asymptotica.language import to_text
 from asymptotica.language.statements import Relation
-from asymptotica.language.tree import COMPARISONS, Expr, apply
+from asymptotica.language.tree import COMPARISONS, Expr, apply, averages
 from asymptotica.theory.algebra.arrays import Array
 from asymptotica.theory.algebra.facts import Facts, compared, is_wild
 from asymptotica.theory.algebra.identities import normal, resolved, vanishes
@@ -46,13 +46,8 @@ def _link(ctx: Context, a: Expr, op: str, b: Expr, tolerance: Expr | None) -> Co
         return partial(_arrays, ctx.array(a) - ctx.array(b), tolerance is None)
     left, right = ctx.scalar(a), ctx.scalar(b)
     for node, value in ((a, left), (b, right)):
-        if (
-            node.children
-            and not ctx.atoms_in(value)
-            and len(spelt := text(value)) < 200
-            and spelt != to_text(node)
-        ):
-            ctx.step(f"{to_text(node)} = {spelt}")
+        if averages(node) and not ctx.atoms_in(value):
+            ctx.step(f"{to_text(node)} = {text(value)}")
     if tolerance is None:
         return partial(_scalars, left, _SYMBOLS[op], right)
     return partial(_within, left, right, ctx.scalar(tolerance))
@@ -65,8 +60,13 @@ def _scalars(left: sympy.Expr, relation: str, right: sympy.Expr, facts: Facts) -
             raise Unknown("no rule gives a finite value in some part of the region")
         sign = sympy.sign(a if a in _INFINITIES else -b)
         fails = sympy.Not(compared(sign, relation))
+    elif _proved(a - b, relation, facts):
+        return None
     else:
-        fails = sympy.false if _proved(a - b, relation, facts) else sympy.Not(compared(a - b, relation))
+        a, b = (closed(side, facts) if side.has(sympy.oo) else side for side in (a, b))
+        if is_wild(a - b):
+            return _scalars(a, relation, b, facts)
+        fails = sympy.Not(compared(a - b, relation))
     return (
         None
         if fails == sympy.false
@@ -75,14 +75,16 @@ def _scalars(left: sympy.Expr, relation: str, right: sympy.Expr, facts: Facts) -
 
 
 def _proved(difference: sympy.Expr, relation: str, facts: Facts) -> bool:
-    if relation == "==":
-        return vanishes(difference, facts)
-    if facts.proves(compared(difference, relation)):
-        return True
-    plainer = normal(closed(difference, facts), facts)
-    return facts.proves(compared(plainer, relation)) or (
-        "=" in relation[1:] and relation != "!=" and vanishes(plainer, facts)
-    )
+    try:
+        if relation == "==":
+            return vanishes(difference, facts)
+        return (
+            facts.proves(compared(difference, relation))
+            or facts.proves(compared(normal(closed(difference, facts), facts), relation))
+            or (relation in ("<=", ">=") and vanishes(difference, facts))
+        )
+    except Unknown:
+        return False
 
 
 def _within(left: sympy.Expr, right: sympy.Expr, tolerance: sympy.Expr, facts: Facts) -> Failure | None:

@@ -7,15 +7,20 @@ which the case, its failure, the side conditions and the domain are all confirme
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import sympy
 
+from asymptotica.language.tree import averages
 from asymptotica.theory.algebra.evaluation import evaluate
 from asymptotica.theory.algebra.facts import Facts
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Entry, Opinion, Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.witnesses import Witness, Witnesses
+
+CONDITIONAL = "it is derived where"
+NOWHERE = "no point was found at which the hypotheses hold and the claim is defined"
 
 
 @dataclass(frozen=True)
@@ -39,19 +44,26 @@ def conclude(ctx: Context, witnesses: Witnesses, compare: Comparison, proved: st
             extra = case.conditions[len(base.conditions) :]
             if (witness := witnesses.find([*extra, *needed, result.condition])) is not None:
                 return opinion(ctx, "refuted", _account(result, witness), witness)
-            doubts.append("the two sides could not be shown to agree, nor a point found at which they differ")
+            doubts.append(_obstacle(ctx, result))
         elif isinstance(result, Unknown):
             doubts.append(str(result))
     return opinion(ctx, None, doubts[0]) if doubts else derived(ctx, witnesses, proved)
+
+
+def _obstacle(ctx: Context, failure: Failure) -> str:
+    for atom in ctx.atoms_in(failure.condition):
+        if averages(ctx.atoms[atom]):
+            return ctx.reasons[-1] if ctx.reasons else f"no closed form is known for {atom}"
+    return "it was neither proved nor shown to fail at any point"
 
 
 def derived(ctx: Context, witnesses: Witnesses, summary: str) -> Opinion:
     """The opinion on a claim that is proved under the ledger's side conditions."""
     if unmet := unmet_conditions(ctx):
         listed = " and ".join(dict.fromkeys(map(_condition_text, unmet)))
-        return opinion(ctx, None, f"it is derived where {listed}, which the hypotheses do not imply")
+        return opinion(ctx, None, f"{CONDITIONAL} {listed}, which the hypotheses do not imply")
     if not witnesses.may_hold([entry.value for entry in _entries(ctx, "domain")]):
-        return opinion(ctx, None, "no point was found at which the hypotheses hold and the claim is defined")
+        return opinion(ctx, None, NOWHERE)
     return opinion(ctx, "derived", summary)
 
 
@@ -67,7 +79,7 @@ def _condition_text(entry: Entry) -> str:
     return entry.text if entry.value == sympy.true else f"{text(entry.value)} ({entry.text})"
 
 
-def grounds(ctx: Context) -> dict[str, list[str]]:
+def grounds(ctx: Context) -> dict[str, Any]:
     """The steps, theorems and side conditions in the ledger, as text."""
     stated = Facts().assuming(*ctx.hypotheses)
     domain = [
@@ -85,9 +97,11 @@ def grounds(ctx: Context) -> dict[str, list[str]]:
     }
 
 
-def opinion(ctx: Context, outcome: str | None, summary: str, witness: Witness | None = None) -> Opinion:
+def opinion(
+    ctx: Context, outcome: Literal["derived", "refuted"] | None, summary: str, witness: Witness | None = None
+) -> Opinion:
     rate = min((entry.value for entry in _entries(ctx, "rate")), default=None)
-    return Opinion(outcome, summary, **grounds(ctx), witness=witness and witness.point, rate=rate)  # type: ignore[arg-type]
+    return Opinion(outcome, summary, **grounds(ctx), witness=witness.point if witness else None, rate=rate)
 
 
 def _account(failure: Failure, witness: Witness) -> str:

@@ -1,5 +1,7 @@
 """Choose the form in which a derived formula is shown."""
 
+from collections import defaultdict
+
 import sympy
 
 from asymptotica.theory.algebra.facts import Facts, Split
@@ -25,16 +27,27 @@ def factored(value: sympy.Expr) -> sympy.Expr:
     )
 
 
+def _grouped(value: sympy.Expr) -> sympy.Expr:
+    """The algebraic factors, times a sum with one term for each product of special functions."""
+    functions = value.atoms(sympy.Function)
+    outside, inside = factored(value).as_independent(*functions, as_Add=False)
+    top, bottom = sympy.fraction(inside)
+    groups: dict[sympy.Expr, sympy.Expr] = defaultdict(int)
+    for term in sympy.Add.make_args(top):
+        weight, part = term.as_independent(*functions, as_Add=False)
+        groups[part / bottom] += weight
+    return outside * sympy.Add(*(factored(weight) * part for part, weight in groups.items()))
+
+
 def tidied(value: sympy.Expr, facts: Facts) -> sympy.Expr:
     """The shortest of several equal forms, a factored one if it is nearly as short. Sums are closed."""
     try:
         summed = closed(value, facts)
-        is_plainer = summed.count(sympy.polygamma) <= value.count(sympy.polygamma) + 1
-        value = summed if is_plainer else value
+        value = summed if summed.count(sympy.polygamma) <= value.count(sympy.polygamma) + 1 else value
         plain = value if value.has(sympy.Sum, sympy.Product) else normal(value, facts)
         options = [(factored(value), 1.0), (factored(plain), 1.0), (value, _MAX_GROWTH)]
-        if value.is_Add or plain.is_Add:
-            options.append((sympy.Add(*map(factored, sympy.Add.make_args(plain))), _MAX_GROWTH))
+        options += [(_grouped(plain), 1.0)] if plain.has(sympy.Function) else []
+        options += [(sympy.Add(*map(factored, plain.args)), _MAX_GROWTH)] if plain.is_Add else []
     except (Unknown, Split):
         return value
     return min(options, key=lambda option: option[1] * sum(1 for _ in sympy.preorder_traversal(option[0])))[0]

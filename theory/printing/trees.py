@@ -1,4 +1,4 @@
-"""Formulas as language trees, laid out as one would write them. Both the text and the LaTeX come from these."""
+"""Formulas as language trees, laid out as one would write them. The text and the LaTeX come from these."""
 
 from fractions import Fraction
 from functools import reduce
@@ -76,19 +76,27 @@ class TreeWriter:
         if value == sympy.EulerGamma:
             return apply("neg", apply("digamma", ONE))
         if isinstance(value, sympy.polygamma) and value.args[0] == 0:
-            return apply("digamma", self(value.args[1]))
+            return apply("digamma", self._argument(value.args[1]))
         if isinstance(value, sympy.zeta) and value.args[0].is_Integer and value.args[0] > 1:
             s, a = (*value.args, sympy.S.One)[:2]
             return self(sympy.polygamma(s - 1, a, evaluate=False) * (-1) ** s / sympy.factorial(s - 1))
         if isinstance(value, sympy.erfc):
             return apply("mul", number(2), apply("Phi", self(-sympy.sqrt(2) * value.args[0])))
         if value.func in _NAMES:
-            return apply(_NAMES[value.func], *map(self, value.args))
+            return apply(_NAMES[value.func], *map(self._argument, value.args))
         if type(value).__name__ in VOCABULARY:  # an engine's own function, named as in the language
             return apply(type(value).__name__, *map(self, value.args))
         if value.func in _REWRITES:
             return self(_REWRITES[value.func](*value.args))
         raise Unknown(f"the claim language cannot express {value}")
+
+    def _argument(self, value: sympy.Expr) -> Expr:
+        """(p − 1)/2 rather than p/2 − 1/2."""
+        content, rest = value.primitive()
+        shared = all(term.as_coeff_Mul()[0].q == content.q for term in sympy.Add.make_args(value))
+        return self(
+            sympy.Mul(content, rest, evaluate=False) if rest.is_Add and shared and content.q > 1 else value
+        )
 
     def sum(self, terms: list[sympy.Expr]) -> Expr:
         """The terms added in the order given."""
@@ -97,7 +105,7 @@ class TreeWriter:
 
     def _product(self, value: sympy.Expr) -> Expr:
         constant, rest = value.as_coeff_Mul()
-        if value.has(sympy.EulerGamma) and sympy.EulerGamma in sympy.Mul.make_args(rest):
+        if sympy.EulerGamma in sympy.Mul.make_args(rest):
             return self(-value / sympy.EulerGamma * sympy.polygamma(0, 1, evaluate=False))
         sides: dict[bool, list[Expr]] = {False: [], True: []}
         roots: dict[bool, list[Expr]] = {False: [], True: []}

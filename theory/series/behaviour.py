@@ -11,7 +11,7 @@ import sympy
 
 from asymptotica.theory.algebra.evaluation import evaluate
 from asymptotica.theory.algebra.facts import Facts, is_wild, outermost
-from asymptotica.theory.algebra.identities import vanishes
+from asymptotica.theory.algebra.identities import exponential, vanishes
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.series.expander import Expander, TooShort, widening
 from asymptotica.theory.series.power_series import Bounded, Exponent, Series, constant, exactly, settled
@@ -34,6 +34,7 @@ class Terms:
     terms: tuple[sympy.Expr, ...]
     remainder: sympy.Expr
     little: bool = False
+    factor: sympy.Expr = sympy.S.One  # of the terms and the remainder alike
     sharp: bool = False  # the remainder is the size of the next term
 
 
@@ -92,6 +93,11 @@ def _checked(expand: Expander, value: sympy.Expr) -> Series:
     return series
 
 
+def _as_powers(logarithm: sympy.Expr) -> sympy.Expr:
+    """exp(n log n + 2n log 2) as nⁿ·2²ⁿ."""
+    return sympy.Mul(*map(exponential, sympy.Add.make_args(sympy.expand(logarithm))))
+
+
 def _written(expand: Expander, terms: dict) -> sympy.Expr:
     return sympy.Add(*(_term(expand, k, c) for k, c in terms.items()))
 
@@ -115,22 +121,38 @@ def terms_of(value: sympy.Expr, x: sympy.Symbol, target: sympy.Expr, facts: Fact
 
 def _terms(expand: Expander, value: sympy.Expr, order: Exponent) -> Terms:
     series = _checked(expand, value)
-    factor = sympy.exp(sympy.expand(_written(expand, series.scale)))
+    factor = _as_powers(_written(expand, series.scale))
     found: list[sympy.Expr] = []
     for k, c in series.terms.items():
         if vanishes(c, expand.facts):
             continue
-        size = factor * _term(expand, k, _logarithmic_size(expand, c))
+        size = _term(expand, k, _logarithmic_size(expand, c))
         known = settled(c)
         if k > order or known.has(Bounded) or (c.has(Bounded) and c.has(expand.L)):
-            return Terms(tuple(found), size, sharp=k > order and known != 0)
-        found += [factor * _term(expand, k, known)] * (known != 0)
+            return Terms(tuple(found), size, factor=factor, sharp=k > order and known != 0)
+        found += [_term(expand, k, known)] * (known != 0)
         if c.has(Bounded):
-            return Terms(tuple(found), size, little=True)
+            return Terms(tuple(found), size, little=True, factor=factor)
     if series.order <= order + 2:
         raise TooShort
-    rest = sympy.S.Zero if series.order == math.inf else factor * _term(expand, series.order - 1, sympy.S.One)
-    return Terms(tuple(found), rest, sharp=True)
+    rest = sympy.S.Zero if series.order == math.inf else _term(expand, series.order - 1, sympy.S.One)
+    return Terms(tuple(found), rest, factor=factor, sharp=True)
+
+
+def power_coefficients(
+    value: sympy.Expr, x: sympy.Symbol, target: sympy.Expr, facts: Facts, order: Exponent
+) -> dict[Exponent, sympy.Expr]:
+    """The coefficients up to ε^order of a formula that is a plain power series. It may raise `Split`."""
+
+    def work(expand: Expander) -> dict[Exponent, sympy.Expr]:
+        series = expand(value)
+        if series.scale or any(c.has(expand.L, Bounded) for c in series.terms.values()):
+            raise Unknown("a coefficient is not a power series")
+        if series.order <= order + 1:
+            raise TooShort
+        return series.part(high=order + 1)
+
+    return widening(work, x, target, facts)
 
 
 def _logarithmic_size(expand: Expander, c: sympy.Expr) -> sympy.Expr:

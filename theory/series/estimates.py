@@ -9,7 +9,7 @@ from asymptotica.language.tree import AVERAGES, Apply, Expr, Free, apply, frees,
 from asymptotica.theory import registry
 from asymptotica.theory.algebra.arrays import Array
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.ledger import Estimate, Formula, Unknown
 from asymptotica.theory.reading import applied, is_scalar_operation
 from asymptotica.theory.series.power_series import slack
 
@@ -84,11 +84,13 @@ class Estimator:
         """With each array that the engines can estimate written as main part + remainder·Δ."""
         ctx, changes = self.ctx, {}
         for part in walk(node, stop=lambda part: part in changes or is_call(part, *AVERAGES)):
-            if part.shape and ctx.moves(part) and (estimate := ctx.ask(registry.expansion, part, self.order)):
-                if estimate.remainder.has(ctx.moving):
-                    error = ctx.array(Free(f"Δ{to_text(part)}", _ERROR, shape=part.shape))
-                    changes[part] = (estimate.main + error * estimate.remainder).tree
-                    self.answers[part] = estimate.remainder
+            estimate = (
+                ctx.ask(registry.expansion, part, self.order) if part.shape and ctx.moves(part) else None
+            )
+            if estimate is not None and estimate.remainder.has(ctx.moving):
+                error = ctx.array(Free(f"Δ{to_text(part)}", _ERROR, shape=part.shape))
+                changes[part] = Formula(estimate.main + error * estimate.remainder, shape=part.shape)
+                self.answers[part] = estimate.remainder
         return substitute(node, changes)
 
     def bounded(self, value: sympy.Expr) -> sympy.Expr:

@@ -91,8 +91,8 @@ class Expander:
 
         if isinstance(value, sympy.Piecewise):
             return self(self.branch(value))
-        if self.x not in value.free_symbols:
-            value = value if value.has(Bounded) else resolved(value, self.facts)
+        if self._is_fixed(value) or isinstance(value, Bounded):
+            value = resolved(value, self.facts)
             if is_wild(value):
                 raise Unknown("a part of the formula is not finite")
             return constant(value)
@@ -106,13 +106,14 @@ class Expander:
             return self.power(self(value.base), Fraction(value.exp.p, value.exp.q))
         return expand_function(self, value)
 
+    def _is_fixed(self, value: sympy.Basic) -> bool:
+        return self.x not in value.free_symbols and not value.has(Bounded)
+
     # Signs
 
     def holds(self, condition: sympy.Basic) -> bool:
         """Whether a condition holds near the limit."""
-        if self.x not in condition.free_symbols or self.facts.proves(condition):
-            if condition.has(Bounded):
-                raise Unknown("a case depends on the remainder of an expansion")
+        if self._is_fixed(condition) or self.facts.proves(condition):
             return self.facts.decide(condition)
         if isinstance(condition, Relational):
             difference = condition.lhs - condition.rhs

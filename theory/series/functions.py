@@ -71,6 +71,14 @@ def _special(expand: Expander, value: sympy.Expr) -> Series:
     centre = z.terms.get(0, sympy.S.Zero)
     if z.lead < 0:
         return _at_infinity(expand, value, z)
+    if centre.has(expand.L) and isinstance(value, sympy.erfc) and not centre.has(Bounded):
+        inner = expand.in_logarithm()
+        if inner.firm(inner(centre)).lead < 0:  # the asymptotic series, in powers of a logarithm
+            tail = sum(
+                c / x ** (2 * k) for k, c in zip(range(expand.width), _erfc_coefficients(), strict=False)
+            )
+            tail += slack(little=False) / x ** (2 * expand.width)
+            return expand(sympy.exp(-(x**2)) * tail / x + 2 * int(inner.sign(inner(centre)) < 0))
     if centre.has(expand.L):
         raise Unknown(f"no series is known for {value.func.__name__} of a logarithm")
     if not isinstance(value, _ENTIRE):
@@ -144,8 +152,13 @@ def hurwitz(expand: Expander, s: Fraction, z: Series) -> Series:
     return expand.multiply(expand.power(z, 1 - s), tail)
 
 
+def _erfc_coefficients() -> Iterator[sympy.Expr]:
+    return ((-1) ** k * sympy.rf(_HALF, k) / sympy.sqrt(sympy.pi) for k in itertools.count())
+
+
 def _erfc(expand: Expander, z: Series) -> Series:
-    coefficients = ((-1) ** k * sympy.rf(_HALF, k) / sympy.sqrt(sympy.pi) for k in itertools.count())
     decay = expand.exp(expand.multiply(z, z).times(sympy.S.NegativeOne))
     inverse = expand.power(z, Fraction(-1))
-    return expand.multiply(decay, inverse, expand.compose(coefficients, expand.multiply(inverse, inverse)))
+    return expand.multiply(
+        decay, inverse, expand.compose(_erfc_coefficients(), expand.multiply(inverse, inverse))
+    )

@@ -5,8 +5,8 @@ from fractions import Fraction
 import sympy
 
 from asymptotica.theory.algebra.facts import Facts, Split, compared
+from asymptotica.theory.algebra.hypergeometric import recognised
 from asymptotica.theory.algebra.identities import normal
-from asymptotica.theory.algebra.polynomials import factors
 from asymptotica.theory.algebra.sums import closed, layers
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.series.expander import Expander, TooShort
@@ -22,12 +22,7 @@ def expand_sum(expand: Expander, value: sympy.Expr) -> Series:
         if not expand.holds(occupied):
             return constant(int(isinstance(value, sympy.Product)))
     is_sum, term_moves = isinstance(value, sympy.Sum), expand.x in term.free_symbols
-    if (
-        is_sum
-        and not term_moves
-        and last != sympy.oo
-        and (start := _gauss_constant(term, index, first, facts))
-    ):
+    if is_sum and not term_moves and last != sympy.oo and (start := _gauss_constant(term, index, first)):
         return _partial_sum(expand, term, index, last, start)
     if (formula := closed(value, facts)) != value:
         return expand(formula)
@@ -105,9 +100,7 @@ def _partial_sum(
     return added(constant(start), *tails, Series({}, (1 - series.order) * end.lead))
 
 
-def _gauss_constant(
-    term: sympy.Expr, index: sympy.Symbol, first: sympy.Expr, facts: Facts
-) -> sympy.Expr | None:
+def _gauss_constant(term: sympy.Expr, index: sympy.Symbol, first: sympy.Expr) -> sympy.Expr | None:
     """The constant in the partial sums of ₂F₁(a, b; c; 1): Gauss's value, continued to where it diverges."""
     if (
         not first.is_Integer
@@ -115,25 +108,10 @@ def _gauss_constant(
         or not term.has(sympy.binomial, sympy.gamma, sympy.factorial)
     ):
         return None
-    k = sympy.Symbol("k ", integer=True, nonnegative=True)
-    ratio, parts = factors(
-        normal(term.xreplace({index: first + k + 1}) / term.xreplace({index: first + k}), facts)
-    )
-    above, below = [], []
-    for factor, multiplicity in parts:
-        slope = factor.diff(k)
-        if not (slope.is_Rational and slope and factor.xreplace({k: 0}).is_Rational):
-            return None
-        ratio *= slope**multiplicity
-        (above if multiplicity > 0 else below).extend([factor.xreplace({k: 0}) / slope] * abs(multiplicity))
-    whole = [d for d in below if d.is_Integer and 1 <= d <= 20]
-    if ratio != 1 or len(above) != 2 or len(below) != 2 or not whole:
+    series = recognised(term, index, first)
+    if series is None or (len(series.above), len(series.below), series.z) != (2, 1, 1):
         return None
-    back = min(whole) - 1  # the hypergeometric series starts this many terms before ours
-    below.remove(back + 1)
-    a, b, c = (x - back for x in (*above, *below))
+    (a, b), (c,) = series.above, series.below
     if any(x.is_Integer and x <= 0 for x in (a, b, c, c - a - b)):
         return None
-    terms = [sympy.rf(a, j) * sympy.rf(b, j) / (sympy.rf(c, j) * sympy.factorial(j)) for j in range(back + 1)]
-    gauss = sympy.gamma(c) * sympy.gamma(c - a - b) / (sympy.gamma(c - a) * sympy.gamma(c - b))
-    return normal(term.xreplace({index: first}) * (gauss - sum(terms[:-1])) / terms[-1], facts)
+    return normal(series.total(series.gauss), Facts())

@@ -1,0 +1,181 @@
+"""Means and variances of the top eigenvalue and of its angle θ, as the noise vanishes, at fixed sizes.
+
+A Gaussian spiked model has a tridiagonal form with independent entries that keeps e₁ fixed (Silverstein 1985;
+Dumitriu and Edelman 2002). Its continued fraction is expanded, and each monomial averaged by χ² moments.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+
+import flint
+import sympy
+
+from asymptotica.language.sizes import normal_shape
+from asymptotica.language.tree import ONE, Apply, Random, apply, is_call, number, randoms
+from asymptotica.theory.algebra.facts import compared
+from asymptotica.theory.algebra.polynomials import Poly, rational
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.perturbation.continued_fraction import ContinuedFraction
+from asymptotica.theory.series.power_series import exactly, slack
+
+_DEPTH = 16  # rows of the tridiagonal form; the series in s are exact to twice this order
+_MAX_ORDER = 16  # in s, past which there are too many monomials
+_ENTRIES = flint.fmpq_mpoly_ctx.get((("a", _DEPTH + 1), ("b", _DEPTH + 1)), "lex")
+_A, _B = _ENTRIES.gens()[: _DEPTH + 1], _ENTRIES.gens()[_DEPTH + 1 :]
+_SIZES = flint.fmpq_mpoly_ctx.get(("n", "p"), "lex")
+_N, _P = _SIZES.gens()
+_BOUNDED_DENSITY = ("Normal", "Uniform", "StudentT", "Exponential", "Gumbel", "Semicircle")
+
+
+@cache
+def _fraction(is_covariance: bool) -> ContinuedFraction:
+    """B'B/a₁ with s = σ²/a₁, aⱼ ~ χ²(n − j + 1), bⱼ ~ χ²(p − j); or Y/θ with s = 1/(θ√n), aⱼ ~ N(0, 2)."""
+    one = _ENTRIES.constant(1)
+    if is_covariance:
+        return ContinuedFraction(
+            lambda j: {0: one} if j == 1 else {1: _B[j - 1] + _A[j]},
+            lambda j: {1: _B[1]} if j == 1 else {2: _A[j] * _B[j]},
+        )
+    return ContinuedFraction(lambda j: {0: one, 1: _A[1]} if j == 1 else {1: _A[j]}, lambda j: {2: _B[j]})
+
+
+@cache
+def _moment(is_covariance: bool, variable: int, k: int, tilt: int) -> Poly:
+    """E of an entry's k-th power. An odd power of sin θ tilts the law of b₁ by one degree of freedom."""
+    is_b, j = divmod(variable, _DEPTH + 1)
+    if not is_b and not is_covariance:
+        return _SIZES.constant(0 if k % 2 else math.prod(range(2, 2 * k, 4)))
+    degrees = _P - j + tilt if is_b else _N - j + 1
+    return math.prod((degrees + 2 * i for i in range(k)), start=_SIZES.constant(1))
+
+
+@cache
+def _averaged(is_covariance: bool, a: Fraction, b: int, c: int, count: int) -> list[Poly]:
+    """The means of the first coefficients of Λᵃ·cosᵇθ·sinᶜθ, without the first power of s and without E χ."""
+    if count > _MAX_ORDER + 1:
+        raise Unknown("the series is too long to average")
+    series, first, found = _fraction(is_covariance).monomial(a, b, c), _DEPTH + 2, []
+    for k in range(count):
+        total = _SIZES.constant(0)
+        for powers, weight in (series(k) * _B[1] ** (c // 2)).terms():
+            moments = (
+                _moment(is_covariance, i, int(m), c % 2 * (i == first)) for i, m in enumerate(powers) if m
+            )
+            total += math.prod(moments, start=_SIZES.constant(weight))
+        found.append(total)
+    return found
+
+
+def _at(poly: Poly, n: sympy.Expr, p: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(*(rational(c) * n ** int(i) * p ** int(j) for (i, j), c in poly.terms()))
+
+
+def _chi_mean(p: sympy.Expr, c: int) -> sympy.Expr:
+    """E χ with p − 1 degrees of freedom, if the power of sin θ is odd."""
+    return sympy.sqrt(2) * sympy.gamma(p / 2) / sympy.gamma((p - 1) / 2) if c % 2 else sympy.S.One
+
+
+def _wigner_mean(ctx: Context, law: Apply, powers: tuple[Fraction, int, int], order: int) -> sympy.Expr:
+    (n, theta), (a, b, c) = map(ctx.closed, law.args), powers
+    if a.denominator > 1:
+        raise Unknown("the top eigenvalue may be negative")
+    means = _averaged(False, a, b, c, max(0, order + int(a) - c + 1))
+    terms = (
+        _at(mean, n, n) * theta ** int(a) / (theta * sympy.sqrt(n)) ** (c + k) for k, mean in enumerate(means)
+    )
+    return _chi_mean(n, c) * sympy.Add(*terms) + slack(little=False) / theta ** (order + 1)
+
+
+def _covariance_mean(ctx: Context, law: Apply, powers: tuple[Fraction, int, int], order: int) -> sympy.Expr:
+    """Given K = v²‖u‖², a₁/σ² is a non-central χ²: E a₁ᵐ ~ Kᵐ Σⱼ (−m)ⱼ (1 − m − n/2)ⱼ (2σ²/K)ʲ / j!."""
+    (n, p, v, sigma), u, (a, b, c) = map(ctx.closed, law.args[:4]), law.args[4], powers
+    assert isinstance(u, Apply)
+    ctx.require(compared(v, ">"), "there must be a signal")
+    means = [_at(mean, n, p) for mean in _averaged(True, a, b, c, max(0, (order - c) // 2 + 1))]
+    total, reach, is_little = sympy.S.Zero, order, True
+    for k in range(len(means)):
+        m = exactly(a - Fraction(c, 2)) - k
+        if (moment := _latent_moment(ctx, u, law, m)) is None:
+            reach, is_little = c + 2 * k, False
+            break
+        weights = (
+            means[k - j] * sympy.rf(-m - j, j) * sympy.rf(1 - m - j - n / 2, j) * 2**j / sympy.factorial(j)
+            for j in range(k + 1)
+        )
+        total += sympy.Add(*weights) * v ** (2 * m) * moment * sigma ** (c + 2 * k)
+    if not is_call(u, "fixed", "Rademacher"):
+        if not is_call(u, *_BOUNDED_DENSITY):
+            raise Unknown(f"the negative moments of ‖u‖ are not known for {u.op}")
+        if u.op in ("StudentT", "Normal"):
+            least = 2 * exactly(a) if u.op == "StudentT" else 0
+            ctx.require(compared(ctx.closed(u.args[-1]) - least, ">"), "u needs a density and enough moments")
+        if reach > 2 * a:
+            ctx.require(compared(n + 2 * exactly(a) - reach, ">"), f"E[1/‖u‖^{reach - 2 * a}] must be finite")
+    return _chi_mean(p, c) * total / n ** exactly(a) + slack(is_little) * sigma**reach
+
+
+def _latent_moment(ctx: Context, u: Apply, law: Apply, m: sympy.Rational) -> sympy.Expr | None:
+    """E‖u‖^(2m), where it has a closed form."""
+    size = law.args[0]
+    n = ctx.closed(size)
+    if u.op in ("fixed", "Rademacher") or m == 0:
+        return n**m
+    if u.op == "Normal" and ctx.closed(u.args[0]) == 0:
+        ratio = sympy.rf(n / 2, m) if m.is_Integer else sympy.gamma(n / 2 + m) / sympy.gamma(n / 2)
+        return (2 * ctx.closed(u.args[1])) ** m * ratio
+    if m < 0 or not m.is_Integer:
+        return None
+    shape = normal_shape((size,))
+    norm = apply("norm", Random("u", apply("IID", u, size, shape=shape), shape=shape))
+    moment: sympy.Expr | None = ctx.attempt(
+        lambda: ctx.closed(apply("E", apply("pow", norm, number(int(2 * m)))))
+    )
+    return moment
+
+
+def _monomials(
+    ctx: Context, value: sympy.Expr, model: Random
+) -> Iterator[tuple[tuple[Fraction, int, int], sympy.Expr]]:
+    """A formula as Σ coefficient·λᵃ·cosᵇθ·sinᶜθ."""
+    top, overlap = (ctx.scalar(apply(name, model, ONE)) for name in ("eig", "overlap"))
+    root, cosine, sine = sympy.symbols("root cosine sine", cls=sympy.Dummy, positive=True)
+    sines = {part: sine ** (2 * part.exp) for part in value.atoms(sympy.Pow) if part.base == 1 - overlap}
+    if model.law.op == "SpikedWigner" and value.has(sympy.Abs):
+        raise Unknown("the top eigenvalue may be negative")
+    value = value.xreplace(sines).xreplace({top: root**2, overlap: cosine**2})
+    if ctx.atoms_in(value) or not value.is_polynomial(root, cosine, sine):
+        raise Unknown(
+            "only polynomials in the top eigenvalue and in the cosine and sine of its angle are averaged"
+        )
+    for (a, b, c), weight in sympy.Poly(value, root, cosine, sine).terms():
+        yield (Fraction(a, 2), b, c), weight
+
+
+def average(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    """E, Var or Cov, as σ → 0 in `SpikedCovariance` or as θ → ∞ in `SpikedWigner`."""
+    model, *others = randoms(node) or [None]
+    if model is None or others or len(node.args) != 1 + (node.op == "Cov") or node.shape:
+        return None
+    law = model.law
+    small = {("SpikedCovariance", sympy.S.Zero): 3, ("SpikedWigner", sympy.oo): 1}.get((law.op, ctx.target))
+    if small is None or any(arg.shape or ctx.moves(arg) != (i == small) for i, arg in enumerate(law.args)):
+        return None
+    ratio = ctx.closed(law.args[small]) / ctx.moving
+    if ratio.has(ctx.moving) or not (ratio.is_positive and ctx.moving.is_positive):
+        return None
+    mean_of = _covariance_mean if law.op == "SpikedCovariance" else _wigner_mean
+
+    def mean(value: sympy.Expr) -> sympy.Expr:
+        terms = _monomials(ctx, value, model)
+        return sympy.Add(
+            *(w * (mean_of(ctx, law, powers, order) if any(powers) else 1) for powers, w in terms)
+        )
+
+    with ctx.scratch():
+        x, y = ctx.scalar(node.args[0]), ctx.scalar(node.args[-1])
+    ctx.theorem("the tridiagonal form of a Gaussian spiked model has independent entries and keeps e₁ fixed")
+    ctx.step("expand the continued fraction of the secular equation, and average each term by χ² moments")
+    return Estimate(mean(x) if node.op == "E" else mean(x * y) - mean(x) * mean(y), sympy.S.Zero)

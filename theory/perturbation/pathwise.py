@@ -1,0 +1,178 @@
+"""Series of eig, eigvec and overlap for a matrix that is a series in the moving parameter, at any size."""
+
+from dataclasses import replace
+
+import sympy
+
+from asymptotica.language import to_text
+from asymptotica.language.sizes import normal_shape
+from asymptotica.language.tree import ONE, Apply, Expr, Free, Random, apply, is_call, number
+from asymptotica.theory.algebra.arrays import Array
+from asymptotica.theory.algebra.explicit import is_explicit, matrix_of
+from asymptotica.theory.algebra.facts import compared
+from asymptotica.theory.algebra.letters import adjoint, matmul
+from asymptotica.theory.algebra.polynomials import cancelled
+from asymptotica.theory.algebra.reading import from_matrix, unit
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.perturbation import recurrence
+from asymptotica.theory.perturbation.functions import MatrixSeries, matrix_series
+from asymptotica.theory.perturbation.matrices import exact_levels, exact_start, ranked
+from asymptotica.theory.perturbation.recurrence import Unperturbed
+from asymptotica.theory.printing import text
+from asymptotica.theory.series.power_series import slack
+
+_SIMPLE = "the unperturbed eigenvalue must be simple"
+
+
+def _problem(ctx: Context, matrix: Expr, k: Expr, order: int) -> tuple[MatrixSeries, Unperturbed] | None:
+    position = ctx.scalar(k)
+    if not position.is_Integer or (series := matrix_series(ctx, matrix, order)) is None:
+        return None
+    if series.lead and not ctx.moving.is_positive:
+        raise Unknown("the order of the eigenvalues depends on the sign of the parameter")
+    start = _start(ctx, series.M[0], int(position))
+    ctx.theorem("a simple eigenvalue and its vector are analytic in the perturbation (Rellich, Kato)")
+    ctx.step(f"the unperturbed matrix {series.M[0].name} has the eigenvalue {text(start.value)}")
+    ctx.step("solve the Rayleigh–Schrödinger recurrence order by order")
+    return series, start
+
+
+def _inner(x: Array, y: Array) -> sympy.Expr:
+    return (x.H @ y).value
+
+
+def _start(ctx: Context, M: Array, k: int) -> Unperturbed:
+    if not M.is_hermitian:
+        raise Unknown("the unperturbed matrix must be symmetric")
+    if is_explicit(ctx, M.tree):
+        return _explicit_start(ctx, M, k)
+    return _spiked_start(ctx, M, k) or _general_start(ctx, M, k)
+
+
+def _require_rank(ctx: Context, levels: list[sympy.Expr], order: list[int], position: int) -> None:
+    chosen = levels[order[position]]
+    for place, i in enumerate(order):
+        if place != position % len(order):
+            ctx.require(compared(chosen - levels[i], ">" if place > position % len(order) else "<"), _SIMPLE)
+
+
+def _explicit_start(ctx: Context, M: Array, k: int) -> Unperturbed:
+    def exceeds(a: sympy.Expr, b: sympy.Expr) -> bool:
+        return ctx.proves(compared(a - b, ">"))
+
+    entries, column = matrix_of(ctx, M.tree), apply("ones", M.rows, shape=(M.rows, ONE))
+    if abs(k) > entries.rows:
+        raise Unknown("there is no such eigenvalue")
+    levels, start = exact_levels(entries), exact_start(entries, k, exceeds)
+    _require_rank(ctx, levels, ranked(levels, exceeds), k - 1 if k > 0 else k)
+    S = from_matrix(ctx, start.resolve(sympy.eye(entries.rows)), M.tree)
+    return Unperturbed(start.value, from_matrix(ctx, start.vector, column), S.__matmul__, _inner, cancelled)
+
+
+def _spiked_start(ctx: Context, M: Array, k: int) -> Unperturbed | None:
+    """For M = b·I + Σ aᵢ xᵢxᵢ' with orthogonal xᵢ."""
+    directions, heights = [], []
+    for word, c in M.terms.items():
+        half = word[: len(word) // 2]
+        if word and (word != half + adjoint(half) or half[-1].columns != ONE):
+            return None
+        if word:
+            x = Array(ctx, {half: sympy.S.One}, (M.rows, ONE))
+            if any(_inner(x, other) != 0 for other in directions):
+                return None
+            directions.append(x)
+            heights.append(c * _inner(x, x))
+    levels = [*heights, sympy.S.Zero]
+    order = ranked(levels, lambda a, b: ctx.proves(compared(a - b, ">=")) and a != b)
+    order = order if k > 0 else order[::-1]
+    if abs(k) > order.index(len(heights)):
+        raise Unknown(_SIMPLE)
+    i = order[abs(k) - 1]
+    _require_rank(ctx, levels, order if k > 0 else order[::-1], k - 1 if k > 0 else k)
+    S = Array.identity(ctx, M.rows) * (1 / heights[i])
+    for j, x in enumerate(directions):
+        if j != i:
+            ctx.require(compared(_inner(x, x), ">"), "a spike must not vanish")
+        S += x @ x.H * (((0 if j == i else 1 / (heights[i] - heights[j])) - 1 / heights[i]) / _inner(x, x))
+    vector = directions[i] * (1 / sympy.sqrt(_inner(directions[i], directions[i])))
+    return Unperturbed(M.value + heights[i], vector, S.__matmul__, _inner, cancelled)
+
+
+def _is_ensemble(M: Array) -> bool:
+    """Whether M is a multiple of a GOE or GUE matrix: its spectrum is simple, and no eigenvector has a 0."""
+    (word, c), *others = M.terms.items()
+    node = word[0].node if len(word) == 1 else None
+    return not others and bool(c.is_nonzero) and isinstance(node, Random) and node.law.op in ("GOE", "GUE")
+
+
+def _general_start(ctx: Context, M: Array, k: int) -> Unperturbed:
+    """In terms of eig, eigvec and pinv of the unperturbed matrix."""
+    value, n = ctx.scalar(apply("eig", M.tree, number(k))), ctx.scalar(M.rows)
+    if not _is_ensemble(M):
+        for other in (j for j in (k - 1, k + 1) if j):
+            with ctx.within(compared(n - abs(other), ">=")):
+                if n - abs(other) not in range(-2, 0):
+                    ctx.require(
+                        compared(value - ctx.scalar(apply("eig", M.tree, number(other))), "!="), _SIMPLE
+                    )
+    shifted = Array.identity(ctx, M.rows) * value - M
+    S = ctx.array(apply("pinv", shifted.tree, shape=M.shape))
+    vector = ctx.array(apply("eigvec", M.tree, number(k), shape=normal_shape((M.rows,))))
+    return Unperturbed(value, vector, S.__matmul__, _inner, cancelled)
+
+
+def eigenvalue(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    if (problem := _problem(ctx, node.args[0], node.args[1], order)) is None:
+        return None
+    series, start = problem
+    values, _ = recurrence.expand(start, series.M, series.count(order - series.lead) - 1)
+    return series.estimate(values, series.lead)
+
+
+def singular_value(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    matrix, k = node.args
+    if not matrix.shape or (not ctx.scalar(k).is_positive and matrix.shape[0] != matrix.shape[1]):
+        return None
+    gram = matmul(apply("transpose", matrix, shape=matrix.shape[::-1]), matrix)
+    square = eigenvalue(ctx, apply("eig", gram, k), order)
+    return square and Estimate(sympy.sqrt(square.main + square.remainder * slack(little=False)), sympy.S.Zero)
+
+
+def eigenvector(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    if (problem := _problem(ctx, node.args[0], node.args[1], order)) is None:
+        return None
+    series, start = problem
+    vectors = recurrence.unit_vectors(start, recurrence.expand(start, series.M, series.count(order))[1])
+    sign = _sign(ctx, node, series, start.vector)
+    return series.estimate([replace(vector * sign, shape=node.shape) for vector in vectors])
+
+
+def _sign(ctx: Context, node: Apply, series: MatrixSeries, start: Array) -> sympy.Expr:
+    """The factor that makes the first entry positive. If that of ψ₀ may be 0, it is an unknown ±1."""
+    if side := ctx.facts.sign(_inner(unit(ctx, ONE, start.rows), start), strict=True):
+        return sympy.Integer(side)
+    if not all(letter.real for layer in series.M.values() for letter in layer.letters):
+        raise Unknown("the phase of the eigenvector is not known")
+    if _is_ensemble(series.M[0]):
+        return sympy.S.One
+    sign = ctx.scalar(Free(f"sign of {to_text(node)}", apply("Sign")))
+    return sign / abs(sign)
+
+
+def overlap(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    model, k = node.args
+    if not isinstance(model, Random) or model.law.op not in ("SpikedCovariance", "SpikedWigner"):
+        return None
+    if (problem := _problem(ctx, model, k, order)) is None:
+        return None
+    series, start = problem
+    if (start.vector - unit(ctx, k, model.shape[0])).terms:
+        return None
+    vectors = recurrence.expand(start, series.M, series.count(order))[1]
+    if len(vectors) > 1 and any(is_call(letter.node, "noise") for letter in vectors[1].letters):
+        with ctx.within(compared(ctx.scalar(model.shape[0]) - 1, ">")):
+            ctx.defined(
+                compared(_inner(vectors[1], vectors[1]), ">")
+            )  # almost surely: the noise has a density
+    return series.estimate(recurrence.squared_cosine(start, vectors))
