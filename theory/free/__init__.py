@@ -1,0 +1,1 @@
+"""Limits and fluctuations of spectra, and of other statistics of large random arrays."""

@@ -1,0 +1,169 @@
+"""A random scalar as a formula in n and in tight fluctuations, statistic by statistic."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from asymptotica.theory.context import Context
+from asymptotica.theory.free import sums
+from asymptotica.theory.free.convolution import Convolution
+from asymptotica.theory.free.fixed_size import FixedSize
+from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
+from asymptotica.theory.free.noise import Noise
+from asymptotica.theory.free.orders import grows
+from asymptotica.theory.free.spectra import Spectrum, merged_wigner, split
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.moments import functions, models
+from asymptotica.theory.moments.cases import holds
+from asymptotica.theory.moments.chains import to_scalar
+from asymptotica.theory.moments.letters import Leg, Letter, Source
+from asymptotica.theory.moments.networks import Component, Draft
+from asymptotica.theory.moments.polynomials import Polynomial
+from asymptotica.theory.moments.reading import Reader, Statistic
+
+
+class Asymptotics:
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.reader = Reader(ctx)
+        self.fluctuations = Fluctuations(self.reader)
+        self.noises: dict[Source, Noise] = {}
+        self.signs: list[sp.Symbol] = []  # each is ±1
+        self._known: dict[object, sp.Expr] = {}
+        self._spectra: dict[Polynomial, Spectrum | Convolution | FixedSize] = {}
+
+    def noise(self, source: Source, members: Sequence[Source] = ()) -> Noise:
+        if source not in self.noises:
+            self.noises[source] = Noise(self.fluctuations, source, self.value, members)
+        return self.noises[source]
+
+    def formula(self, value: sp.Expr) -> sp.Expr:
+        """A formula in the reader's statistics, with each one expanded."""
+        for atom in self.ctx.atoms_in(value):
+            if self.ctx.moves(self.ctx.atoms[atom]):
+                raise Unknown(f"no limit is known for {atom}")
+        value = value.xreplace(
+            {symbol: self._statistic(self.reader.statistics[symbol]) for symbol in self.reader.among(value)}
+        )
+        for sign in self.signs:
+            value = value.xreplace({sp.Abs(sign): 1}).replace(
+                lambda part, sign=sign: part.is_Pow and part.base == sign and part.exp.is_even,
+                lambda _: sp.S.One,
+            )
+        return value
+
+    def value(self, scalar: Polynomial) -> sp.Expr:
+        terms = (weight * sp.Mul(*map(self._component, network)) for weight, network in scalar)
+        return self.formula(sp.Add(*terms))
+
+    def _statistic(self, s: Statistic) -> sp.Expr:
+        if s not in self._known:
+            self._known[s] = self._expanded(s)
+        return self._known[s]
+
+    def _expanded(self, s: Statistic) -> sp.Expr:
+        if s.op == "value":
+            return self.value(s.of)
+        if s.op in ("max", "min"):
+            return sums.extreme(self.fluctuations, s)
+        if s.op == "sv":
+            return self._singular_value(s)
+        spectrum = self.spectrum(s.of, s.sizes[0])
+        if s.op == "eig":
+            return spectrum.eigenvalue(s.k)
+        if s.op == "spectrum" and isinstance(spectrum, Spectrum):
+            return spectrum.pick()
+        if s.op in ("logdet", "det") and not isinstance(spectrum, Convolution):
+            logarithm = spectrum.trace(sp.log)
+            if s.op == "logdet" or not logarithm.has(sp.I):
+                return logarithm if s.op == "logdet" else self._positive_determinant(s, logarithm)
+        raise Unknown(f"no rule gives the limit of {s.op} for this matrix")
+
+    def _positive_determinant(self, s: Statistic, logarithm: sp.Expr) -> sp.Expr:
+        shift, N = functions.without_identity(s.of, s.sizes[0])
+        letter = functions.as_letter(N, s.sizes[0])
+        if letter is None or not (self.ctx.proves(shift >= 0) and self.ctx.proves(letter.profile > 0)):
+            raise Unknown("the sign of the determinant is not known")
+        return sp.exp(logarithm)
+
+    def _singular_value(self, s: Statistic) -> sp.Expr:
+        M, (rows, columns), k = s.of, s.sizes, s.k
+        if rows == columns and k == 1 and M.is_hermitian:
+            spectrum = self.spectrum(M, rows)
+            return sp.Max(spectrum.eigenvalue(k), -spectrum.eigenvalue(-k), evaluate=False)
+        wide = self.ctx.proves(rows < columns) or (
+            not holds(self.ctx, k > 0) and holds(self.ctx, rows < columns)
+        )
+        gram, size = (M @ M.adjoint, rows) if wide else (M.adjoint @ M, columns)
+        return sp.sqrt(self.spectrum(gram, size).eigenvalue(k))
+
+    def spectrum(self, M: Polynomial, size: sp.Expr) -> Spectrum | Convolution | FixedSize:
+        if M not in self._spectra:
+            if not grows(self.ctx, size):
+                self._spectra[M] = FixedSize(self, M, size)
+            else:
+                N = functions.without_identity(split(M.tidied())[0], size)[1]
+                letter = functions.as_letter(N, size) or merged_wigner(self, N, size)
+                self._spectra[M] = (
+                    Spectrum(self, M.tidied(), size, letter) if letter else Convolution(self, M, size)
+                )
+        return self._spectra[M]
+
+    def _component(self, part: Component) -> sp.Expr:
+        if part not in self._known:
+            self._known[part] = self._closed(part)
+        return self._known[part]
+
+    def _closed(self, part: Component) -> sp.Expr:
+        whole = Polynomial(self.reader.algebra, {(part,): sp.S.One})
+        if any(s.kind == "fixed" and not s.isometry and self.ctx.moves(s.node) for s in part.sources):
+            raise Unknown("a fixed array changes with the limit")
+        if not part.is_random:
+            return to_scalar(whole)
+        for letter in sorted(part.letters, key=lambda f: (f.source.kind != "opaque", f.degree is not None)):
+            source = letter.source
+            if source.kind == "opaque":
+                return self._opaque(part, letter)
+            if source.kind != "fixed" and (letter.degree is None or self._is_large(source, part)):
+                f = self.noise(source).in_bulk_units(letter.profile)
+                if part.loop:
+                    return self.noise(source).trace(f)
+                return self.noise(source).form(letter.sides, f, self._without(part, source))
+        return sums.polynomial(self.fluctuations, part)
+
+    def _is_large(self, source: Source, part: Component) -> bool:
+        """Whether a Gaussian matrix is seen once, alone in a trace or between two vectors."""
+        letters = [letter for letter in part.letters if letter.source == source]
+        merged = source in self.noises and source not in self.noises[source].members
+        if (source.kind != "gaussian" and not merged) or len(letters) > 1 or not letters[0].sides:
+            return False
+        if not all(grows(self.ctx, size) for size in source.sizes) or not self.noise(source).proportional:
+            return False
+        return bool(part.loop) or all(len(piece.legs) < 2 for piece in self._without(part, source).components)
+
+    def _without(self, part: Component, source: Source) -> Polynomial:
+        """What is left when the one letter of a source is cut out."""
+        draft = Draft.of([part])
+        (_, at), *others = draft.take_letters(source)
+        if others:
+            raise Unknown("no rule gives the limit of a product with one matrix in two places")
+        draft.factors += [
+            (Leg(axis), (i,)) for axis, i in enumerate(at) if source.kind != "opaque" or not axis
+        ]
+        return Polynomial.total(self.reader.algebra, [self.reader.algebra.canonical(draft)])
+
+    def _opaque(self, part: Component, letter: Letter) -> sp.Expr:
+        s = self.reader.opaque[letter.source]
+        spectrum = self.spectrum(s.of, s.sizes[0])
+        if s.op == "matrix" and part.loop and not isinstance(spectrum, Convolution):
+            return spectrum.trace(lambda x: letter.profile.xreplace({letter.source.variable: x}))
+        if s.op == "matrix" or isinstance(spectrum, Convolution):
+            raise Unknown("no rule gives the limit of this function of a matrix")
+        a = self._without(part, letter.source)
+        if any(source.kind == "opaque" for source in a.sources):
+            raise Unknown("no rule gives the angle between two eigenvectors")
+        size = sp.sqrt(spectrum.overlap(s.k, a))
+        if a == models.basis(a.algebra, 1, s.sizes[0]):
+            return size
+        self.signs.append(self.fluctuations.new(Fluctuation(frozenset(s.of.sources), tame=True)))
+        return self.signs[-1] * size

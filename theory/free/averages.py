@@ -1,0 +1,126 @@
+"""Limits under E, Var, Cov and P, where bounded moments or a continuous limit law justify them."""
+
+import sympy as sp
+
+from asymptotica.language.tree import Apply, Expr, Number, is_call
+from asymptotica.theory.free.asymptotics import Asymptotics
+from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
+from asymptotica.theory.free.orders import first_term, leading, random_limit
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.moments import integrals
+from asymptotica.theory.moments.formulas import derivative, is_finite
+
+MAX_MONOMIALS = 40
+_NOT_INTEGRABLE = "no rule shows that the limit passes under the expectation"
+
+
+def average(asymptotics: Asymptotics, node: Apply) -> sp.Expr:
+    """The average as a formula in n and in errors."""
+    fluctuations = asymptotics.fluctuations
+    if len(node.args) > 1 + (node.op == "Cov") or node.shape:
+        raise Unknown("limits of conditional means and of arrays are not derived")
+    if node.op == "P":
+        event = _in_the_limit(asymptotics, asymptotics.reader.event(node.args[0]))
+        return _mean(fluctuations, sp.Piecewise((1, event), (0, True))) + fluctuations.small()
+    values = [asymptotics.formula(asymptotics.reader.formula(arg)) for arg in node.args]
+    bounded = all(map(_is_bounded, node.args))
+    if node.op == "E":
+        return _expected(fluctuations, values[0], bounded)
+    a, b = (value - fluctuations.centre(value) for value in (values[0], values[-1]))
+    first, second = (_expected(fluctuations, value, bounded) for value in (a, b))
+    result = _expected(fluctuations, a * b, bounded) - first * second
+    symbols = fluctuations.among(a)
+    if (
+        a == b
+        and len(symbols) == 1
+        and fluctuations.known[symbols[0]].spread
+        and not derivative(a, symbols[0]).has(*symbols)
+    ):
+        if (
+            fluctuations.known[symbols[0]].tame
+            and fluctuations.ctx.attempt(lambda: _mean(fluctuations, symbols[0])) is None
+        ):
+            return derivative(a, symbols[0]) ** 2 * fluctuations.new(Fluctuation(frozenset()), positive=True)
+    return result
+
+
+def _in_the_limit(asymptotics: Asymptotics, event: sp.Basic) -> sp.Basic:
+    """Each comparison goes by the sign of its leading coefficient, which must have no atom at 0."""
+    fluctuations, signs = asymptotics.fluctuations, {}
+    comparisons = sorted(event.atoms(sp.core.relational.Relational), key=sp.default_sort_key)
+    if len(comparisons) > 2:
+        raise Unknown("the event makes too many comparisons")
+    leads = [first_term(asymptotics.ctx, asymptotics.formula(c.lhs - c.rhs))[0] for c in comparisons]
+    for comparison, lead in zip(comparisons, fluctuations.in_the_limit(sp.Tuple(*leads)), strict=True):
+        if not fluctuations.ctx.proves(sp.Ne(lead, 0)) and _has_atom(fluctuations, lead):
+            raise Unknown("the event is on its boundary in the limit")
+        signs[comparison] = comparison.func(lead, 0)
+    asymptotics.ctx.theorem("the portmanteau theorem")
+    return event.xreplace(signs)
+
+
+def _has_atom(fluctuations: Fluctuations, value: sp.Expr) -> bool:
+    mass = integrals.mean(fluctuations.variables, sp.Piecewise((1, sp.Eq(value, 0)), (0, True)))
+    return not fluctuations.ctx.is_zero(mass)
+
+
+def _mean(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    result = integrals.mean(fluctuations.variables, fluctuations.in_the_limit(value))
+    if not is_finite(result):
+        raise Unknown(_NOT_INTEGRABLE)
+    return result
+
+
+def _is_bounded(node: Expr) -> bool:
+    if is_call(node, "overlap", "sin_angle", "eigvec", "sin", "cos", "Phi") or isinstance(node, Number):
+        return True
+    if is_call(node, "pow"):
+        exponent = node.children[1]
+        return isinstance(exponent, Number) and exponent.value > 0 and _is_bounded(node.children[0])
+    if is_call(node, "index"):
+        return _is_bounded(node.children[0])
+    return is_call(node, "add", "neg", "mul", "abs", "sqrt") and all(map(_is_bounded, node.children))
+
+
+def _expected(fluctuations: Fluctuations, value: sp.Expr, bounded: bool) -> sp.Expr:
+    ctx, symbols = fluctuations.ctx, fluctuations.among(value)
+    if not symbols:
+        return value
+    tame = all(fluctuations.known[symbol].tame for symbol in symbols)
+    if not (tame or bounded):
+        raise Unknown(_NOT_INTEGRABLE)
+    ctx.theorem("bounded moments give uniform integrability" if tame else "bounded convergence")
+    if tame and value.is_polynomial(*symbols):
+        terms = sp.Poly(value, *symbols).as_dict(native=False)
+        if len(terms) <= MAX_MONOMIALS:
+            return sp.Add(
+                *(
+                    c * _moment(fluctuations, sp.Mul(*map(sp.Pow, symbols, powers)))
+                    for powers, c in terms.items()
+                )
+            )
+    scale = sp.S.One if bounded else ctx.moving ** _majorant(fluctuations, value)
+    return scale * (_mean(fluctuations, random_limit(ctx, value / scale)) + fluctuations.small())
+
+
+def _moment(fluctuations: Fluctuations, monomial: sp.Expr) -> sp.Expr:
+    ctx, known = fluctuations.ctx, fluctuations.known.get(monomial)
+    if monomial == 1:
+        return monomial
+    if known is not None and known.bias is not None and (bias := ctx.attempt(known.bias)) is not None:
+        return (bias + fluctuations.small()) / sp.sqrt(ctx.moving)
+    limit = ctx.attempt(lambda: _mean(fluctuations, monomial))
+    return fluctuations.new(Fluctuation(frozenset())) if limit is None else limit + fluctuations.small()
+
+
+def _majorant(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    """k such that value/n^k has bounded moments."""
+    symbols = fluctuations.among(value)
+    if not symbols or value.is_polynomial(*symbols):
+        return leading(fluctuations.ctx, value)[1]
+    if isinstance(value, sp.Add | sp.Max | sp.Min | sp.Abs | sp.Mul):
+        powers = [_majorant(fluctuations, arg) for arg in value.args]
+        return sum(powers) if value.is_Mul else max(powers)
+    if value.is_Pow and value.exp.is_Rational and value.exp > 0:
+        return value.exp * _majorant(fluctuations, value.base)
+    raise Unknown(_NOT_INTEGRABLE)

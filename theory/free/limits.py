@@ -1,0 +1,184 @@
+"""Expansions, limit laws and growth rates of whole expressions."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import sympy as sp
+
+from asymptotica.language.tree import AVERAGES, Apply, Expr, is_call
+from asymptotica.theory.context import Context
+from asymptotica.theory.free.asymptotics import Asymptotics
+from asymptotica.theory.free.averages import average
+from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
+from asymptotica.theory.free.orders import first_term, grows, leading, limit_of, random_limit
+from asymptotica.theory.ledger import Law, Unknown
+from asymptotica.theory.moments import integrals
+from asymptotica.theory.moments.cases import holds
+from asymptotica.theory.moments.formulas import derivative, factored
+from asymptotica.theory.moments.statistics import Realiser
+from asymptotica.theory.moments.variables import Basic
+from asymptotica.theory.series.power_series import Bounded, slack
+
+Answer = TypeVar("Answer")
+Question = Callable[[Fluctuations, sp.Expr], Answer]
+
+
+def answer(ctx: Context, node: Expr, question: Question[Answer]) -> Answer:
+    """Ask about a scalar's expansion by the limit theorems, or failing that about its exact law's."""
+
+    def through(expand: Callable[[Asymptotics, sp.Expr], sp.Expr]) -> Answer:
+        return question(*ctx.remembered((expand, node), lambda: expanded(expand)))
+
+    def expanded(expand: Callable[[Asymptotics, sp.Expr], sp.Expr]) -> tuple[Fluctuations, sp.Expr]:
+        asymptotics = Asymptotics(ctx)
+        formula = asymptotics.reader.formula(node)
+        means = {atom: ctx.atoms[atom] for atom in ctx.atoms_in(formula) if ctx.moves(ctx.atoms[atom])}
+        if not all(is_call(tree, *AVERAGES) for tree in means.values()):
+            raise Unknown("no limit is known for a part without randomness")
+        formula = formula.xreplace(
+            {atom: average(asymptotics, tree) for atom, tree in means.items() if isinstance(tree, Apply)}
+        )
+        value = expand(asymptotics, formula)
+        steps = value.atoms(sp.sign, sp.floor, sp.ceiling, sp.Piecewise)
+        if any(asymptotics.fluctuations.among(step) for step in steps):
+            raise Unknown("the function has jumps")
+        return asymptotics.fluctuations, value
+
+    found = ctx.attempt(lambda: through(Asymptotics.formula))
+    reason = ctx.reasons[-1:]
+    found = ctx.attempt(lambda: through(_from_exact_law)) if found is None and node.is_random else found
+    if found is None:
+        raise Unknown(*reason)
+    return found  # type: ignore[no-any-return]
+
+
+def _from_exact_law(asymptotics: Asymptotics, formula: sp.Expr) -> sp.Expr:
+    fluctuations = asymptotics.fluctuations
+    realiser = Realiser(asymptotics.reader)
+    formula = asymptotics.formula(realiser.realised(formula))
+    basics = realiser.variables.laws
+    return formula.xreplace({x: _basic(fluctuations, basics[x]) for x in realiser.variables.among(formula)})
+
+
+def _basic(fluctuations: Fluctuations, basic: Basic) -> sp.Expr:
+    """A gamma variable of large shape is asymptotically normal, and so is the logarithm of a long product."""
+    ctx = fluctuations.ctx
+
+    def normal() -> sp.Expr:
+        return fluctuations.new(
+            Fluctuation(frozenset(), gaussian=True, centred=True, variance=lambda: sp.S.One)
+        )
+
+    if not sp.Tuple(*basic.args, *(basic.law.args if basic.law else ())).has(ctx.moving):
+        law, positive = fluctuations.variables.new(basic), basic.kind in ("gamma", "beta", "gammas")
+        spread = basic.kind not in ("coin", "sign", "named")
+        return fluctuations.new(
+            Fluctuation(frozenset(), law=law, spread=spread, rate=sp.S.Half),
+            **({"positive": True} if positive else {}),
+        )
+    ctx.theorem("the central limit theorem")
+    if basic.kind == "gamma" and grows(ctx, basic.args[0]):
+        return basic.args[0] + sp.sqrt(basic.args[0]) * normal()
+    if basic.kind == "beta":
+        x, y = (_basic(fluctuations, Basic("gamma", (shape,))) for shape in basic.args)
+        return x / (x + y)
+    if basic.kind == "gammas" and grows(ctx, basic.args[0]):
+        mean, variance = integrals.gamma_run(*basic.args, sp.S.Zero, 2)[1]
+        return sp.exp(mean + sp.sqrt(variance) * normal())
+    raise Unknown("no rule gives the limit of this law")
+
+
+def estimate(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    """A formula whose only unknowns are bounded or vanishing errors."""
+    ctx = fluctuations.ctx
+    if all(isinstance(symbol, Bounded) for symbol in fluctuations.among(value)):
+        return value
+    coefficient, size = first_term(ctx, value)
+    if not fluctuations.among(coefficient):
+        return (
+            coefficient * size + estimate(fluctuations, value - coefficient * size)
+            if coefficient != 0 and size == 1
+            else size * (coefficient + slack(little=True))
+        )
+    if limit_of(ctx, size) == sp.oo:
+        raise Unknown("it diverges")
+    return size * slack(little=False)
+
+
+def divergence(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    """±oo, if the leading term grows and has a sign."""
+    limit = limit_of(fluctuations.ctx, value)
+    if not limit.is_infinite:
+        raise Unknown("it does not diverge")
+    return limit
+
+
+def law(fluctuations: Fluctuations, value: sp.Expr) -> Law:
+    limit = random_limit(fluctuations.ctx, value)
+    found = fluctuations.variables.law_of(fluctuations.in_the_limit(limit))
+    rates = [fluctuations.known[symbol].rate for symbol in fluctuations.among(limit)]
+    _record_rate(fluctuations, value - limit, *rates)
+    return found
+
+
+def size(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    """A formula that the value keeps within constant factors of, in probability."""
+    coefficient, scale = first_term(fluctuations.ctx, value)
+    symbols = fluctuations.among(coefficient)
+    if coefficient == 0 or not all(
+        fluctuations.known[symbol].gaussian or fluctuations.known[symbol].spread or symbol.is_positive
+        for symbol in symbols
+    ):
+        raise Unknown("the known terms of the expansion do not reach far enough")
+    constant, random = coefficient.as_independent(*symbols, as_Add=False)
+    if not symbols or random.is_positive or not is_degenerate(fluctuations, random):
+        return constant * scale if symbols else coefficient * scale
+    raise Unknown("the leading coefficient may vanish")
+
+
+def is_degenerate(fluctuations: Fluctuations, coefficient: sp.Expr) -> bool:
+    """Unless it is shown to have a limit law without atoms, which is so for most affine functions."""
+    ctx, symbols = fluctuations.ctx, fluctuations.among(coefficient)
+    if isinstance(coefficient, sp.Abs) or (coefficient.is_Pow and coefficient.exp.is_Rational):
+        return is_degenerate(fluctuations, coefficient.args[0])
+    weights = {symbol: factored(derivative(coefficient, symbol)) for symbol in symbols}
+    if not symbols or any(weight.has(*symbols) for weight in weights.values()):
+        return True
+    if all(fluctuations.known[symbol].gaussian for symbol in symbols):
+        return not holds(ctx, factored(fluctuations.variance(weights)) > 0)
+    return (
+        len(symbols) > 1
+        or not fluctuations.known[symbols[0]].spread
+        or not holds(ctx, sp.Ne(weights[symbols[0]], 0))
+    )
+
+
+def bias(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    """Record how fast a gap that tends to a constant does so."""
+    limit = random_limit(fluctuations.ctx, value)
+    if not fluctuations.among(limit):
+        _record_rate(fluctuations, value - limit)
+    return limit
+
+
+def _record_rate(fluctuations: Fluctuations, rest: sp.Expr, *rates: sp.Expr) -> None:
+    """A centred leading term leaves a bias that is smaller by n^(1/2). An error o(1) gives no rate."""
+    ctx = fluctuations.ctx
+    coefficient, scale = first_term(ctx, rest)
+    if scale.has(sp.log):
+        return
+    if scale != 0:
+        power, symbols = -leading(ctx, scale)[1], fluctuations.among(coefficient)
+        odd = (
+            symbols
+            and fluctuations.centre(coefficient) == 0
+            and not any(derivative(coefficient, x).has(*symbols) for x in symbols)
+        )
+        if odd and all(fluctuations.known[x].centred for x in symbols) and not rates:
+            following = first_term(ctx, rest - coefficient * scale)[1]
+            if following.has(sp.log):
+                return
+            power = min(power + sp.S.Half, -leading(ctx, following)[1])
+        rates = (*rates, power)
+    if rates and min(rates) > 0:
+        ctx.rate(min(rates))

@@ -1,0 +1,239 @@
+"""The spectrum of a large matrix, read off its normal form: a bulk, and the terms of finite rank."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from asymptotica.language.tree import apply
+from asymptotica.theory.free.fluctuations import Fluctuation
+from asymptotica.theory.free.noise import Noise, has_all_moments
+from asymptotica.theory.free.orders import general_limit, grows, order, settled
+from asymptotica.theory.free.spikes import Root, Spikes
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.moments import functions, models
+from asymptotica.theory.moments.cases import holds
+from asymptotica.theory.moments.chains import product
+from asymptotica.theory.moments.formulas import derivative, factored
+from asymptotica.theory.moments.letters import RIGHT, Letter, Source
+from asymptotica.theory.moments.polynomials import Polynomial
+
+if TYPE_CHECKING:
+    from asymptotica.theory.free.asymptotics import Asymptotics
+
+
+def split(M: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """The terms that join rows to columns, and those that are a column times a row."""
+    bulk = Polynomial.total(M.algebra, (term for term in M if any(len(part.legs) == 2 for part in term[1])))
+    return bulk, M - bulk
+
+
+def merged_wigner(asymptotics: "Asymptotics", N: Polynomial, size: sp.Expr) -> Letter | None:
+    """A sum of independent Wigner matrices, among them any G + G', as one such matrix."""
+    variance, members = sp.S.Zero, []
+    for weight, network in N:
+        letters = product(network[0], size) if len(network) == 1 else None
+        if letters is None or len(letters) != 1 or letters[0].degree != 1 or not letters[0].sides:
+            return None
+        source = letters[0].source
+        variance += (weight * asymptotics.noise(source).deviation) ** 2 * (1 if source.hermitian else size)
+        members.append(source)
+    if not members or not N.is_hermitian:
+        return None
+    members = list(dict.fromkeys(members))
+    invariant = {(source.kind, source.beta) for source in members} in ({("gaussian", 1)}, {("gaussian", 2)})
+    node = apply("add", *(source.node for source in members), shape=members[0].node.shape)
+    complex_ = any(source.complex for source in members)
+    merged = Source(
+        replace(node, op=f"sum {len(asymptotics.noises)}"),
+        "gaussian" if invariant else "iid",
+        (size, size),
+        True,
+        complex_,
+    )
+    asymptotics.noise(merged, members)
+    asymptotics.ctx.step("A sum of independent Wigner matrices is a Wigner matrix, and their variances add.")
+    return Letter(merged, (RIGHT, RIGHT), sp.sqrt(factored(variance)) * merged.variable)
+
+
+class Spectrum:
+    """M = shift·Id + letter + low_rank, where the letter is a function of one noise matrix."""
+
+    def __init__(self, asymptotics: "Asymptotics", M: Polynomial, size: sp.Expr, letter: Letter) -> None:
+        self.asymptotics, self.ctx, self.fluctuations = asymptotics, asymptotics.ctx, asymptotics.fluctuations
+        self.M, self.size, self.letter = M, size, letter
+        bulk, self.low_rank = split(M)
+        self.shift = functions.without_identity(bulk, size)[0]
+        self.noise: Noise = asymptotics.noise(letter.source)
+        self.f = self.shift + self.noise.in_bulk_units(letter.profile)
+        self.other = letter.source.sizes[1 - letter.sides[0]]
+        self.tame = (
+            self.noise.gaussian and M.is_hermitian and all(has_all_moments(self.ctx, s) for s in M.sources)
+        )
+        if letter.source not in M.sources and self.noise.members & set(self.low_rank.sources):
+            raise Unknown("a spike depends on one term of a sum of Wigner matrices")
+        if asymptotics.formula(self.f) != self.f:
+            raise Unknown("the scale of the noise is random")
+
+    def _of(self, x: sp.Expr) -> sp.Expr:
+        return self.f.xreplace({self.noise.x: x})
+
+    @cached_property
+    def spikes(self) -> Spikes | None:
+        if not self.low_rank.terms:
+            return None
+        slope = factored(derivative(self.f, self.noise.x))
+        if slope.has(self.noise.x):
+            raise Unknown("outliers are derived where the bulk is a Wigner or a Wishart matrix")
+        self.noise.confined()
+        unit = functions.from_letter(self.M, replace(self.letter, profile=self.noise.unit_profile))
+        return Spikes(self.noise, unit, self.low_rank.scaled(1 / slope), self.size)
+
+    @cached_property
+    def direction(self) -> int:
+        """1 if the eigenvalues are in the order of those of the noise, and −1 if in the reverse order."""
+        x, bulk = self.noise.x, self.noise.bulk
+        slope = factored(derivative(self.f, x))
+        if not slope.has(x):
+            if not holds(self.ctx, sp.Ne(slope, 0)):
+                raise Unknown("the matrix has no noise")
+            return 1 if holds(self.ctx, slope > 0) else -1
+        low, high = (settled(self.ctx, bulk.edge(side)) for side in (-1, 1))
+        slope = general_limit(self.ctx, slope / order(self.ctx, slope))
+        reaches_zero = bulk.ratio is not None and not holds(self.ctx, self.size <= self.other)
+        with self.ctx.within((x <= high) & (x >= (0 if reaches_zero else low))):
+            signs = [s for s in (1, -1) if self.ctx.proves(s * slope > 0)]
+        if not signs or not all(bulk.y(z) is not None for _, z, m in self._singularities()):
+            raise Unknown("the function of the noise is not monotone on its bulk")
+        return signs[0]
+
+    def _singularities(self) -> list[tuple[sp.Expr, sp.Expr, int]]:
+        """The poles of f, to be checked against the bulk. Other functions must be continuous on it."""
+        x = self.noise.x
+        return (
+            self.noise.bulk.parts(1 / sp.denom(sp.together(self.f)), x)[1]
+            if self.f.is_rational_function(x)
+            else []
+        )
+
+    def _place(self, k: sp.Expr) -> tuple[int, int, list[Root] | None]:
+        """The side of the bulk, and either a group of outliers or the rank at the edge."""
+        if (self.size - k).is_Integer:
+            k -= self.size + 1
+        if not k.is_Integer:
+            raise Unknown("limits are derived for eigenvalues of a fixed rank")
+        side, rank = self.direction * int(sp.sign(k)), abs(int(k))
+        for group in self.spikes.outliers(side) if self.spikes else ():
+            if side < 0 and self._has_zeros() and holds(self.ctx, self.spikes.position(group[0]) >= 0):  # type: ignore[union-attr]
+                break
+            if rank <= len(group):
+                return side, rank, group
+            rank -= len(group)
+        return side, rank, None
+
+    def _has_zeros(self) -> bool:
+        return self.noise.bulk.ratio is not None and not holds(self.ctx, self.size <= self.other)
+
+    def eigenvalue(self, k: sp.Expr) -> sp.Expr:
+        top = k.is_Integer and not self.low_rank.terms and self.f.is_polynomial(self.noise.x)
+        if top and (self.noise.source.hermitian or self.direction * k > 0):
+            heavy = self.noise.heavy_top()
+            if heavy is not None:
+                return self._of(self.direction * sp.sign(k) * heavy)
+        side, rank, group = self._place(k)
+        spikes = self.spikes
+        if spikes is not None and group is not None:
+            return self._of(spikes.eigenvalue(group, tame=self.tame))
+        if side < 0 and self._has_zeros():
+            exact = spikes is None and rank == 1
+            return self._of(sp.S.Zero if exact else self.fluctuations.small(tame=self.tame))
+        critical = spikes.may_be_critical(side) if spikes else []
+        sharp = spikes is None or (spikes.is_sharp and not any(root.y != root.limit for root in critical))
+        if (critical and self.noise.bulk.b.has(self.ctx.moving)) or (
+            spikes and side < 0 and self.size == self.other and self.noise.bulk.ratio
+        ):
+            sharp = False
+        value = self.noise.edge(side, rank, sharp=sharp, critical=bool(critical))
+        for z in self.fluctuations.among(value):
+            known = self.fluctuations.known[z]
+            self.fluctuations.known[z] = replace(
+                known, tame=known.tame and self.tame, sources=known.sources | set(self.M.sources)
+            )
+        return self._of(value)
+
+    def overlap(self, k: sp.Expr, a: Polynomial) -> sp.Expr:
+        """|a'v|² for the k-th unit eigenvector v, and a vector a that does not depend on v."""
+        side, _, group = self._place(k)
+        spikes, n = self.spikes, self.ctx.moving
+        scale = order(self.ctx, self.asymptotics.value(a.squared_norm))
+        sharp = self.noise.gaussian and self.noise.proportional and (spikes is None or spikes.is_sharp)
+        small = self.fluctuations.small(self.noise.members)
+        if (
+            not self.M.is_hermitian
+            or (group is None and side < 0 and self._has_zeros())
+            or len(group or ()) > 1
+        ):
+            raise Unknown("the eigenvector is not determined in the limit")
+        if spikes is not None and group is not None:
+            limit = spikes.overlap(group[0], a.scaled(1 / sp.sqrt(scale)))
+            if not sharp or group[0].y != group[0].limit or limit == 0:
+                return scale * (limit + small)
+            return scale * (limit + spikes.new(centred=True) / sp.sqrt(n))
+        if self.noise.members & set(a.sources) or (not self.noise.gaussian and not self.noise.proportional):
+            raise Unknown("the vector depends on the noise")
+        self.noise.confined()
+        if not grows(self.ctx, self.size) or (
+            side < 0
+            and self.noise.bulk.ratio is not None
+            and not holds(self.ctx, sp.Ne(self.noise.bulk.law.args[0], 1))
+        ):
+            raise Unknown("no rule gives an eigenvector at the hard edge")
+        self.ctx.theorem("an eigenvector at the edge of the bulk is asymptotically orthogonal to the spikes")
+        critical = spikes.may_be_critical(side) if spikes else []
+        if (
+            not sharp
+            or any(root.y != root.limit for root in critical)
+            or (critical and self.noise.bulk.b.has(n))
+        ):
+            return scale * small
+        tight = self.fluctuations.new(Fluctuation(frozenset(self.M.sources)), nonnegative=True)
+        return scale * tight / n ** (sp.Rational(1, 3) if critical else 1)
+
+    def trace(self, f: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+        """tr f(M). Bounded spikes move it by less than its size."""
+        bulk = functions.from_letter(self.M, self.letter) + models.identity(self.M.algebra, self.size).scaled(
+            self.shift
+        )
+        function = functions.of_matrix(bulk, self.size, f)
+        if function is None:
+            raise Unknown("no rule gives this function of the matrix")
+        value = self.asymptotics.value(function.trace)
+        if self.spikes is None:
+            return value
+        if (
+            self.noise.bulk.ratio is not None
+            and not holds(self.ctx, sp.Ne(self.noise.bulk.law.args[0], 1))
+            and not f(self.shift).is_finite
+        ):
+            raise Unknown("the function is singular at the hard edge")
+        error = self.size * self.noise.size_of(f(self.f)) * self.fluctuations.small(self.M.sources)
+        return self.fluctuations.centre(value) + error
+
+    def pick(self) -> sp.Expr:
+        """An eigenvalue picked uniformly. A perturbation of finite rank does not change its limit law."""
+        noise, x = self.noise, self.noise.x
+        if self.low_rank.terms and not self.M.is_hermitian and self.spikes is None:
+            raise Unknown("the spectrum is not known to be real")
+        bulk, f = noise.bulk, self.f
+        if bulk.ratio is not None and self.size != noise.count:
+            bulk, f = replace(bulk, ratio=1 / bulk.ratio), self._of(bulk.ratio * x)
+        tame = self.tame and f.is_polynomial(x) and not self.low_rank.terms
+        if bulk.law.args == (0,):
+            return f.xreplace({x: 1 + self.fluctuations.small(tame=tame)})
+        law = self.fluctuations.variables.draw(bulk.law)
+        pick = Fluctuation(noise.members, law=law, tame=tame, rate=sp.S.One)
+        return f.xreplace(
+            {x: self.fluctuations.new(pick, **({} if bulk.ratio is None else {"nonnegative": True}))}
+        )

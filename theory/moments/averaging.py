@@ -1,0 +1,168 @@
+"""The mean of a polynomial in independent random arrays, taken one array at a time."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import sympy as sp
+
+from asymptotica.theory.ledger import Law, Unknown
+from asymptotica.theory.moments.formulas import factored
+from asymptotica.theory.moments.integrals import mean_under
+from asymptotica.theory.moments.invariant import (
+    gaussian_line,
+    haar_terms,
+    require_integrable,
+    single_line,
+    spectral_terms,
+)
+from asymptotica.theory.moments.letters import ENTRY, Source
+from asymptotica.theory.moments.networks import Draft, Factor, Network, Networks, is_pinned
+from asymptotica.theory.moments.polynomials import Pairs, Polynomial
+
+MAX_IID_DEGREE = 12
+STANDARD_NORMAL = Law("Normal", (sp.S.Zero, sp.S.One))
+Terms = Iterator[tuple[sp.Expr, Network]]
+
+
+class Averager:
+    """Remembers the mean of every network that it meets."""
+
+    def __init__(self, algebra: Networks) -> None:
+        self.algebra, self.ctx = algebra, algebra.ctx
+        self._known: dict[tuple[Source, Network], Polynomial] = {}
+
+    def mean(self, value: Polynomial, sources: Sequence[Source] | None = None) -> Polynomial:
+        """The mean over some of the random arrays, or over all. The coefficients count as constants."""
+        inverted = {f.source for part in value.components for f in part.letters if f.degree is None}
+        order = sorted(value.sources if sources is None else sources, key=inverted.__contains__)
+        for source, network in itertools.product(inverted.intersection(order), value.terms):
+            require_integrable(self.ctx, source, network)
+        for source in order:
+            value = self._over(source, iter(value)).mapped(sp.factor_terms)
+        return value
+
+    def covariance(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        return (self.mean(a * b) - self.mean(a) * self.mean(b)).tidied()
+
+    def _over(self, source: Source, terms: Terms) -> Polynomial:
+        parts = []
+        for coefficient, network in Polynomial.total(self.algebra, terms):
+            inside = tuple(part for part in network if source in part.sources)
+            outside = tuple(part for part in network if source not in part.sources)
+            if inside and (source, inside) not in self._known:
+                self._known[source, inside] = self._integrated(source, inside)
+            for weight, rest in self._known[source, inside] if inside else [(sp.S.One, ())]:
+                parts.append((coefficient * weight, tuple(sorted(outside + rest, key=lambda part: part.key))))
+        return Polynomial.total(self.algebra, parts)
+
+    def _integrated(self, source: Source, network: Network) -> Polynomial:
+        draft = Draft.of(network)
+        letters = draft.take_letters(source)
+        if source.kind == "opaque":
+            raise Unknown(f"no exact moments are known for {source.name.removesuffix(':opaque')}")
+        if source.kind == "haar":
+            return self._haar(source, draft, letters)
+        spectral = source.kind == "gaussian" and all(letter.sides for letter, _ in letters)
+        if spectral and (all(part.loop for part in network) or any(f.degree is None for f, _ in letters)):
+            return Polynomial.total(self.algebra, spectral_terms(self.algebra, source, network))
+        if any(letter.degree is None for letter, _ in letters):
+            raise Unknown("exact means of inverses are known for Gaussian matrices only")
+        entries = [entry for letter in letters for entry in draft.spelt_out(*letter)]
+        if source.kind == "gaussian" and all(f.sides or f.profile == ENTRY for f, _ in entries):
+            self.ctx.theorem("Gaussian integration by parts (Wick's formula)")
+            terms = self._by_parts(source, draft, entries, [1], lambda block: sp.S.One)
+        elif all(is_pinned(draft.spans[i]) for _, at in entries for i in at):
+            return Polynomial.total(self.algebra, [self._separate_entries(source, draft, entries)])
+        elif len(entries) <= MAX_IID_DEGREE:
+            self.ctx.theorem("the cumulant expansion for independent entries")
+            terms = self._by_parts(source, draft, entries, range(len(entries)), self._cumulant)
+        else:
+            raise Unknown(f"exact moments of iid entries are limited to degree {MAX_IID_DEGREE}")
+        return self._over(source, terms).mapped(sp.expand)
+
+    def _by_parts(
+        self,
+        source: Source,
+        draft: Draft,
+        entries: list[Factor],
+        counts: Sequence[int],
+        cumulant: Callable[[Sequence[Factor]], sp.Expr],
+    ) -> Terms:
+        """E[x·F] = Σ κ(x, y₁, …, y_k)·E[F without them], over the sets of k other entries, k in `counts`."""
+        for chosen in (c for k in counts for c in itertools.combinations(range(1, len(entries)), k)):
+            block = [entries[k] for k in (0, *chosen)]
+            if source.complex and not source.hermitian and block[0][0].sides == block[1][0].sides:
+                continue
+            weight = cumulant(block) * entry_scale(source) ** len(block)
+            others = [entry for k, entry in enumerate(entries) if k and k not in chosen]
+            for sign, equal in _coincidences(source, block) if weight != 0 else ():
+                factor, network = self.algebra.canonical(Draft(draft.spans, draft.factors + others), equal)
+                yield sign * weight * factor, network
+
+    def _moment(self, block: Sequence[Factor]) -> sp.Expr:
+        source = block[0][0].source
+        product = sp.Mul(*(ENTRY if letter.sides else letter.profile for letter, _ in block))
+        return mean_under(self.ctx, source.entries or STANDARD_NORMAL, product, ENTRY)
+
+    def _cumulant(self, block: Sequence[Factor]) -> sp.Expr:
+        """The joint cumulant of functions of one entry."""
+        counted = Counter(letter if not letter.sides else letter.source.letter() for letter, _ in block)
+
+        def work() -> sp.Expr:
+            first, *others = [(letter, ()) for letter in counted.elements()]
+            total = self._moment([first, *others])
+            for chosen in (
+                c for k in range(len(others)) for c in itertools.combinations(range(len(others)), k)
+            ):
+                rest = [entry for k, entry in enumerate(others) if k not in chosen]
+                total -= self._cumulant([first, *(others[k] for k in chosen)]) * self._moment(rest)
+            return factored(total)
+
+        return self.ctx.remembered(("cumulant", frozenset(counted.items())), work)
+
+    def _separate_entries(
+        self, source: Source, draft: Draft, entries: list[Factor]
+    ) -> tuple[sp.Expr, Network]:
+        """A product of named entries: those in different places are independent."""
+        blocks: list[list[Factor]] = []
+        for entry in entries:
+            block = next((b for b in blocks if self._same_place(source, draft, b[0], entry)), None)
+            blocks.append([entry]) if block is None else block.append(entry)
+        return sp.Mul(*map(self._moment, blocks)) * entry_scale(source) ** len(entries), ()
+
+    def _same_place(self, source: Source, draft: Draft, a: Factor, b: Factor) -> bool:
+        return any(
+            all(self.algebra.intersection(draft.spans[i], draft.spans[j]) for i, j in equal)
+            for sign, equal in _coincidences(source, [a, b])
+            if sign > 0
+        )
+
+    def _haar(self, source: Source, draft: Draft, entries: list[Factor]) -> Polynomial:
+        """Entries of one column, or of one row, are those of a Gaussian vector divided by its norm."""
+        line = single_line(draft, entries)
+        if line is None:
+            return Polynomial.total(self.algebra, haar_terms(self.algebra, source, draft, entries))
+        gaussian = gaussian_line(self.ctx, source, line[0], draft, entries)
+        radial = sp.Mul(*(gaussian.sizes[0] + sp.S(2 * k) / source.beta for k in range(len(entries) // 2)))
+        return self._over(gaussian, iter([self.algebra.canonical(draft)])).scaled(1 / radial)
+
+
+def entry_scale(source: Source) -> sp.Expr:
+    return 1 / sp.sqrt(source.sizes[0]) if source.hermitian else sp.S.One
+
+
+def _coincidences(source: Source, block: Sequence[Factor]) -> Iterator[tuple[int, Pairs]]:
+    """The event that all the entries are in one place, as a signed sum of identifications of indices."""
+    (_, first), *others = block
+    if source.complex or not source.hermitian:
+        step = -1 if source.complex else 1
+        yield 1, [pair for _, at in others for pair in zip(first, at[::step], strict=True)]
+        return
+    for steps in itertools.product((1, -1), repeat=len(others)):
+        yield (
+            1,
+            [p for (_, at), s in zip(others, steps, strict=True) for p in zip(first, at[::s], strict=True)],
+        )
+    if source.kind == "iid" and others:  # the diagonal was counted once for each way round
+        yield 1 - 2 ** len(others), [(first[0], i) for _, at in block for i in at]

@@ -1,0 +1,122 @@
+"""E, Var, Cov and P in closed form, and exact laws."""
+
+from collections.abc import Collection
+from functools import reduce
+
+import sympy as sp
+
+from asymptotica.language.tree import ONE, Apply, Expr, randoms
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Law, Unknown
+from asymptotica.theory.moments import integrals
+from asymptotica.theory.moments.chains import to_scalar, to_tree
+from asymptotica.theory.moments.formulas import factored, is_finite
+from asymptotica.theory.moments.polynomials import Polynomial
+from asymptotica.theory.moments.reading import Reader
+from asymptotica.theory.moments.statistics import Realiser
+
+
+def average(ctx: Context, node: Apply) -> sp.Expr | Expr:
+    """A formula, or a tree if the mean is an array. Failing that, Gaussian vectors are read in polar form."""
+    vectors = [x for x in randoms(node) if x.law.op == "Gaussian" and x.shape[1:] == (ONE,)]
+    direct = ctx.attempt(lambda: _average(ctx, node, ())) if vectors else None
+    return _average(ctx, node, vectors) if direct is None else direct
+
+
+def _average(ctx: Context, node: Apply, polar: Collection[Expr]) -> sp.Expr | Expr:
+    reader = Reader(ctx, polar)
+
+    def indicator(event: Expr) -> Polynomial:
+        return reader.constant(sp.Piecewise((1, reader.event(event)), (0, True)))
+
+    count = 2 if node.op == "Cov" else 1
+    values = [indicator(arg) if node.op == "P" else reader.read(arg) for arg in node.args[:count]]
+    given = [indicator(event) for event in node.args[count:]]
+    mass = to_scalar(mean(reader, given[0])) if given else sp.S.One
+
+    def expected(*factors: Polynomial) -> Polynomial:
+        return mean(reader, reduce(Polynomial.__mul__, (*factors, *given))).scaled(1 / mass)
+
+    if node.op in ("E", "P"):
+        result = expected(values[0])
+        return to_tree(result, node.shape) if node.shape else _real(to_scalar(result))
+    a, b = values[0], values[-1].conjugate
+    if node.op == "Cov" and b != values[-1]:
+        raise Unknown("the covariance of complex numbers has two conventions")
+    first, second = (to_scalar(expected(value)) for value in (a, b))
+    if not is_finite(first * second):
+        return sp.nan
+    return _real(to_scalar(expected(a, b)) - first * second)
+
+
+def _real(value: sp.Expr) -> sp.Expr:
+    """The formula in a compact form."""
+    value = sp.expand(value) if is_finite(value) and value.count_ops() < 2000 else value
+    if value.has(sp.I):
+        raise Unknown("the mean is not real")
+    return (
+        min((value, factored(value)), key=sp.count_ops)
+        if value.is_rational_function() and value.count_ops() < 150
+        else value
+    )
+
+
+def mean(reader: Reader, value: Polynomial) -> Polynomial:
+    """Arrays that no statistic looks at are averaged as polynomials, and the rest through exact laws."""
+    groups: dict[sp.Expr, list] = {}
+    for coefficient, network in value:
+        symbols = reader.among(coefficient)
+        for term in sp.Add.make_args(integrals.expanded(coefficient)) if symbols else (coefficient,):
+            constant, random = term.as_independent(*symbols, as_Add=False) if symbols else (term, sp.S.One)
+            groups.setdefault(random, []).append((constant, network))
+    parts = [
+        _mean_with(reader, random, Polynomial.total(reader.algebra, terms))
+        for random, terms in groups.items()
+    ]
+    return reduce(Polynomial.__add__, parts, reader.constant(0))
+
+
+def _mean_with(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial:
+    """E[random·value], where the coefficients of `value` are constants."""
+    for symbol in reader.among(random):
+        statistic, (rest, k) = reader.statistics[symbol], random.as_coeff_exponent(symbol)
+        if statistic.op in ("value", "spectrum") and k.is_Integer and k > 0 and not rest.has(symbol):
+            picked = statistic.op == "spectrum"
+            power = statistic.of.power(int(k), matrix=picked)
+            if picked or rest == 1:
+                return mean(
+                    reader,
+                    (power.trace.scaled(1 / statistic.sizes[0]) if picked else power) * value.scaled(rest),
+                )
+    seen = {source for symbol in reader.among(random) for source in reader.statistics[symbol].of.sources}
+    if not seen:
+        result = reader.ctx.attempt(lambda: reader.averager.mean(value))
+        if result is not None:
+            return result
+    else:
+        value = reader.averager.mean(value, [source for source in value.sources if source not in seen])
+        if not value.terms and not is_finite(_scalar_mean(reader, sp.Abs(random))):
+            return reader.constant(sp.nan)
+    groups: dict[tuple, list] = {}
+    for coefficient, network in value:
+        fixed = tuple(part for part in network if not part.is_random)
+        groups.setdefault(fixed, []).append((coefficient, tuple(part for part in network if part.is_random)))
+    terms = (
+        (
+            _scalar_mean(reader, random * reader.scalar(Polynomial.total(reader.algebra, terms), split=True)),
+            fixed,
+        )
+        for fixed, terms in groups.items()
+    )
+    return Polynomial.total(reader.algebra, terms)
+
+
+def _scalar_mean(reader: Reader, formula: sp.Expr) -> sp.Expr:
+    realiser = Realiser(reader)
+    return integrals.mean(realiser.variables, realiser.realised(formula))
+
+
+def exact_law(ctx: Context, node: Expr) -> Law:
+    reader = Reader(ctx)
+    realiser = Realiser(reader)
+    return realiser.variables.law_of(realiser.realised(reader.formula(node)))

@@ -1,0 +1,121 @@
+"""The vocabulary's random and fixed arrays, written in terms of independent sources."""
+
+import sympy as sp
+
+from asymptotica.language.tree import Apply, Expr, Free, Random, apply, is_call
+from asymptotica.language.vocabulary.laws import spikes
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Law, Unknown
+from asymptotica.theory.moments.letters import Source
+from asymptotica.theory.moments.networks import Networks, whole
+from asymptotica.theory.moments.polynomials import Polynomial
+
+_GAUSSIAN = {"Gaussian", "ComplexGaussian", "GOE", "GUE"}
+_HAAR = {"Sphere", "HaarOrthogonal", "HaarUnitary"}
+_COMPLEX = {"ComplexGaussian", "GUE", "HaarUnitary"}
+
+
+def sizes_of(ctx: Context, shape: tuple[Expr, ...]) -> tuple[sp.Expr, ...]:
+    return tuple(sp.expand(ctx.closed(size)) for size in shape) or (sp.S.One, sp.S.One)
+
+
+def plain(algebra: Networks, source: Source) -> Polynomial:
+    return Polynomial.of_letter(algebra, source.letter())
+
+
+def filled(algebra: Networks, sizes: tuple[sp.Expr, ...]) -> Polynomial:
+    """The array whose entries are all 1."""
+    result = Polynomial.constant(algebra, 1)
+    for axis, size in enumerate(sizes):
+        result = result * Polynomial.indicator(algebra, whole(size), axis) if size != 1 else result
+    return result
+
+
+def identity(algebra: Networks, size: sp.Expr) -> Polynomial:
+    return Polynomial.indicator(algebra, whole(size), *(() if size == 1 else (0, 1)))
+
+
+def basis(algebra: Networks, i: sp.Expr | int, size: sp.Expr) -> Polynomial:
+    return Polynomial.indicator(algebra, (sp.S(i), sp.S(i)), *(() if size == 1 else (0,)))
+
+
+def fixed(algebra: Networks, node: Expr) -> Polynomial:
+    """An array without randomness, taken as a whole."""
+    kind = node.set.op if isinstance(node, Free) else None
+    sizes = sizes_of(algebra.ctx, node.shape)
+    hermitian = kind in ("Symmetric", "PSD")
+    return plain(
+        algebra, Source(node, "fixed", sizes, hermitian, positive=kind == "PSD", isometry=kind == "Sphere")
+    )
+
+
+def drawn(algebra: Networks, node: Random) -> Polynomial:
+    ctx, law = algebra.ctx, node.law
+    sizes = sizes_of(ctx, node.shape)
+    if law.op in _GAUSSIAN | _HAAR:
+        kind = "haar" if law.op in _HAAR else "gaussian"
+        hermitian = law.op in ("GOE", "GUE")
+        return plain(
+            algebra, Source(node, kind, sizes, hermitian, law.op in _COMPLEX, isometry=kind == "haar")
+        )  # type: ignore[arg-type]
+    match law.op:
+        case "Wishart" | "SpikedCovariance":
+            data = part(algebra, "data", node)
+            return (data.adjoint @ data).scaled(1 / ctx.closed(law.args[0]))
+        case "SpikedWigner" | "SpikedTensor":
+            v = part(algebra, "planted", node)
+            spike = v * v.renamed({0: 1}) * (v.renamed({0: 2}) if len(sizes) == 3 else filled(algebra, ()))
+            return spike.scaled(ctx.closed(law.args[1])) + part(algebra, "noise", node)
+        case "Wigner":
+            return plain(
+                algebra, Source(node, "iid", sizes, hermitian=True, entries=law_of(ctx, law.args[0]))
+            )
+        case "IID" | "Rademacher":
+            return _iid(algebra, node, law.args[0] if law.op == "IID" else apply("Rademacher"), sizes)
+    if node.shape or law.op in ("model", "SparsePCA"):
+        raise Unknown(f"no exact moments are known for {law.op}")
+    return _iid(algebra, node, law, sizes)
+
+
+def law_of(ctx: Context, law: Expr) -> Law:
+    assert isinstance(law, Apply)
+    return Law(law.op, tuple(map(ctx.closed, law.args)))
+
+
+def _iid(algebra: Networks, node: Expr, entries: Expr, sizes: tuple[sp.Expr, ...]) -> Polynomial:
+    law = law_of(algebra.ctx, entries)
+    if law.name != "Normal":
+        return plain(algebra, Source(node, "iid", sizes, entries=law))
+    noise = plain(algebra, Source(node, "gaussian", sizes))
+    return filled(algebra, sizes).scaled(law.args[0]) + noise.scaled(sp.sqrt(law.args[1]))
+
+
+def part(algebra: Networks, op: str, model: Expr, k: sp.Expr | int = 1) -> Polynomial:
+    """`planted`, `noise`, `latent` or `data` of a model."""
+    assert isinstance(model, Random)
+    ctx, law = algebra.ctx, model.law
+    sizes = sizes_of(ctx, model.shape)
+    rectangular = law.op in ("Wishart", "SpikedCovariance")
+    if law.op == "SparsePCA" or (op == "planted" and k != 1 and not rectangular):
+        raise Unknown(f"no exact moments are known for this part of {law.op}")
+    if op == "planted":
+        if law.op == "SpikedTensor":
+            return plain(algebra, Source(apply(op, model), "haar", (sizes[0], sp.S.One), isometry=True))
+        return basis(algebra, k, sizes[0])
+    if op == "noise" or law.op == "Wishart":
+        shape = sizes_of(ctx, law.args[:2]) if rectangular else sizes
+        return plain(algebra, Source(apply("noise", model), "gaussian", shape, law.op == "SpikedWigner"))
+    norms = [ctx.closed(norm) for norm in spikes(law)]
+    total = part(algebra, "noise", model).scaled(ctx.closed(law.args[3]) if op == "data" else 0)
+    for j, norm in enumerate(norms, 1):
+        row = basis(algebra, j, sizes[0] if op == "data" else sp.S(len(norms))).adjoint
+        total += (_latent(algebra, model, j) * row).scaled(norm if op == "data" else 1)
+    return total
+
+
+def _latent(algebra: Networks, model: Random, j: int) -> Polynomial:
+    node = apply(f"latent {j}", model)
+    sizes = (*sizes_of(algebra.ctx, model.law.args[:1]), sp.S.One)
+    if is_call(model.law.args[4], "fixed"):
+        return plain(algebra, Source(node, "haar", sizes, isometry=True)).scaled(sp.sqrt(sizes[0]))
+    return _iid(algebra, node, model.law.args[4], sizes)

@@ -1,0 +1,258 @@
+"""A formula in statistics of random arrays, rewritten in independent scalar variables with the same law."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import sympy as sp
+
+from asymptotica.language.tree import apply
+from asymptotica.theory.ledger import Law, Unknown
+from asymptotica.theory.moments import functions, models
+from asymptotica.theory.moments.averaging import entry_scale
+from asymptotica.theory.moments.forms import Forms, degrees
+from asymptotica.theory.moments.invariant import gaussian_line, single_line
+from asymptotica.theory.moments.letters import ENTRY, Leg, Letter, Source
+from asymptotica.theory.moments.networks import Component, Draft, is_pinned
+from asymptotica.theory.moments.polynomials import Polynomial
+from asymptotica.theory.moments.reading import Reader, Statistic
+from asymptotica.theory.moments.variables import Basic, Variables
+
+MAX_ROUNDS = 12
+Values = dict[sp.Symbol, sp.Expr]
+
+
+class Realiser:
+    """Each round takes some sources out of the statistics, conditionally on the others."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.ctx, self.algebra = reader, reader.ctx, reader.algebra
+        self.variables = Variables(reader.ctx)
+
+    def realised(self, formula: sp.Expr) -> sp.Expr:
+        for _ in range(MAX_ROUNDS):
+            present = {symbol: self.reader.statistics[symbol] for symbol in self.reader.among(formula)}
+            if not present:
+                return formula
+            if any(self.reader.among(statistic.of) for statistic in present.values()):
+                break
+            formula = formula.xreplace(self._round(present))
+        raise Unknown("no exact law is known for this function of the random arrays")
+
+    def _round(self, present: dict[sp.Symbol, Statistic]) -> Values:
+        sources = list(dict.fromkeys(source for s in present.values() for source in s.of.sources))
+        gaussian = [source for source in sources if source.kind == "gaussian"]
+        rules: list[tuple[Callable[..., Values | None], list[Source]]] = [(self._two_by_two, sources)]
+        rules += [(self._directions, [source]) for source in sources if source.kind == "haar"]
+        rules += [
+            (self._forms, group) for group in [gaussian] * (len(gaussian) > 1) + [[s] for s in gaussian]
+        ]
+        rules += [(rule, [source]) for rule in (self._alone, self._entries) for source in sources]
+        rules.append((self._split, sources))
+        for rule, group in rules:
+            involved = {k: s for k, s in present.items() if set(group) & set(s.of.sources)}
+            values = self.ctx.attempt(lambda: rule(involved, *group) or None)  # noqa: B023
+            if values:
+                return values
+        raise Unknown("no exact law is known for this function of the random arrays")
+
+    def _forms(self, involved: dict[sp.Symbol, Statistic], *sources: Source) -> Values | None:
+        if any(statistic.op != "value" for statistic in involved.values()):
+            return None
+        return Forms(self.reader, self.variables, sources).realised({k: s.of for k, s in involved.items()})
+
+    def _split(self, involved: dict[sp.Symbol, Statistic], *_: Source) -> Values:
+        values = {k: self.reader.scalar(s.of, split=True) for k, s in involved.items() if s.op == "value"}
+        return {symbol: value for symbol, value in values.items() if value != symbol}
+
+    def _two_by_two(self, involved: dict[sp.Symbol, Statistic], *_: Source) -> Values:
+        """The eigenvalues of a Hermitian 2 × 2 matrix, and the larger of two entries, by formula."""
+        values = {}
+        for symbol, s in involved.items():
+            if s.op == "eig" and s.sizes[0] == 2 and s.k in (1, 2, -1, -2) and s.of.is_hermitian:
+                traceless = s.of - models.identity(self.algebra, s.sizes[0]) * s.of.trace.scaled(sp.S.Half)
+                total, gap = s.of.trace, sp.sqrt(2 * self.reader.scalar(traceless.squared_norm))
+                values[symbol] = self.reader.scalar(total) / 2 + (gap if s.k in (1, -2) else -gap) / 2
+            if (
+                s.op in ("max", "min")
+                and s.sizes == (2, 1)
+                and all(x.kind == "gaussian" for x in s.of.sources)
+            ):
+                a, b = (s.of.summed(0, (k, k)) for k in (sp.S(1), sp.S(2)))
+                gap = sp.Abs(self.reader.scalar(a - b))
+                values[symbol] = self.reader.scalar(a + b) / 2 + (gap if s.op == "max" else -gap) / 2
+        return values
+
+    def _directions(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
+        """One line of a Haar matrix, or a point of the sphere, is g/‖g‖."""
+        everything = Draft.of(part for s in involved.values() for part in s.of.components)
+        line = single_line(everything, everything.take_letters(source))
+        if line is None or any(s.op != "value" for s in involved.values()):
+            return None
+        gaussian = gaussian_line(self.ctx, source, line[0], Draft(), [])
+        radius = sp.sqrt(self.reader.scalar(models.plain(self.algebra, gaussian).squared_norm))
+
+        def lengthen(draft: Draft) -> None:
+            gaussian_line(self.ctx, source, line[0], draft, draft.take_letters(source))
+
+        values = {}
+        for symbol, s in involved.items():
+            degree, *others = degrees(s.of, [source])
+            if others:
+                return None
+            values[symbol] = self.reader.scalar(s.of.edited(lengthen)) / radius**degree
+        return values
+
+    def _entries(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
+        """Named entries of an array of iid ones."""
+        values: Values = {}
+        drawn: list[tuple[list, sp.Expr]] = []
+        for symbol, s in involved.items():
+            part = _single(s)
+            if source.entries is None or part is None or not all(map(is_pinned, part.spans)):
+                return None
+            ((letter, at),) = part.factors
+            place = [part.spans[i] for i in at]
+            if letter.degree != 1:
+                return None
+            ways = [place, place[::-1]] if source.hermitian else [place]
+            same = (x for p, x in drawn if any(all(map(self.algebra.intersection, p, way)) for way in ways))
+            x = next(same, None)
+            if x is None:
+                drawn.append((place, x := self.variables.draw(source.entries)))
+            values[symbol] = entry_scale(source) * (
+                x if letter.sides else letter.profile.xreplace({ENTRY: x})
+            )
+        return values
+
+    def _alone(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
+        """Statistics whose law is known where nothing else looks at the source."""
+        (symbol, s), *others = involved.items()
+        if s.op in ("det", "logdet") and all(t.op in ("det", "logdet") for _, t in others):
+            return self._determinants(involved, source)
+        if others:
+            return None
+        if s.op == "value":
+            value = self._inverse_form(s, source) if source.kind == "gaussian" else self._total(s, source)
+        else:
+            value = self._extreme(s, source) if s.op in ("max", "min") else self._hard_edge(s, source)
+        return None if value is None else {symbol: value}
+
+    def _determinants(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
+        """det X'X is a product of independent χ² variables (Bartlett's decomposition)."""
+        if source.kind != "gaussian" or source.hermitian:
+            return None
+        values: Values = {}
+        order, *others = {s.sizes[0] for s in involved.values()}
+        dof, step = sum(source.sizes) - order, sp.S(source.beta) / 2
+        gram = self.variables.new(Basic("gammas", (dof * step, step, order)))
+        sign = self.variables.new(Basic("sign"))
+        for symbol, s in involved.items():
+            found = functions.square_factors(s.of, order)
+            if found is None or others:
+                return None
+            weight, letters = found
+            own = [letter for letter in letters if letter.source == source]
+            power, flips = (sum(f.power or sp.nan for f in own), sum(not f.square for f in own))
+            if power is sp.nan or (source.complex and flips):
+                return None
+            rest = sp.Mul(*(self._determinant(f, order) for f in letters if f.source != source))
+            if s.op == "det":
+                values[symbol] = (
+                    weight**order * rest * sign ** (flips % 2) * (gram / step**order) ** (power / 2)
+                )
+            elif flips % 2 == 0 and self.ctx.proves(weight > 0):
+                values[symbol] = (
+                    order * sp.log(weight / step ** (power / 2)) + sp.log(rest) + power * sp.log(gram) / 2
+                )
+            else:
+                return None
+        if any(s.op == "logdet" for s in involved.values()):
+            self.ctx.defined(order <= dof, "the determinant is not 0")
+        self.ctx.require(order <= dof, "the matrix has full rank")
+        self.ctx.theorem("Bartlett's decomposition")
+        return values
+
+    def _determinant(self, letter: Letter, order: sp.Expr) -> sp.Expr:
+        source = letter.source
+        if source.kind != "fixed":
+            return self.reader.symbol(
+                Statistic("det", Polynomial.of_letter(self.algebra, letter), (order, order))
+            )
+        if (
+            source.sizes != (order, order)
+            or letter.power is None
+            or not (source.hermitian or letter.power.is_Integer)
+        ):
+            raise Unknown("no rule gives this determinant")
+        if not source.hermitian and letter.square != letter.power.is_even:
+            raise Unknown("no rule gives this determinant")
+        return self.ctx.scalar(apply("det", source.node)) ** letter.power
+
+    def _inverse_form(self, s: Statistic, source: Source) -> sp.Expr | None:
+        """a'·inv(X'X)·a is a'a over an independent χ² with n − p + 1 degrees of freedom."""
+        if len(s.of.terms) != 1 or source.hermitian:
+            return None
+        ((weight, network),) = s.of
+        draft = Draft.of(network)
+        (letter, at), *others = draft.take_letters(source)
+        if others or not letter.square or letter.power != -2 or at[0] == at[1]:
+            return None
+        draft.factors += [(Leg(axis), (i,)) for axis, i in enumerate(at)]
+        around = Polynomial.total(self.algebra, [self.algebra.canonical(draft)])
+        if any(len(part.legs) > 1 for part in around.components) or not around.is_hermitian:
+            return None
+        order, dof = source.sizes[letter.sides[0]], source.sizes[1 - letter.sides[0]]
+        self.ctx.require(order <= dof, "the Wishart matrix is invertible")
+        self.ctx.theorem("the Schur complement of a Wishart matrix is χ²")
+        chi = self.variables.draw(Law("ChiSquared", (source.beta * (dof - order + 1),))) / source.beta
+        return weight * self.reader.scalar(around.trace) / chi
+
+    def _total(self, s: Statistic, source: Source) -> sp.Expr | None:
+        """The sum of iid gamma variables."""
+        part = _single(s)
+        if source.entries is None or source.hermitian or part is None or part.letters[0].degree != 1:
+            return None
+        count = sp.Mul(*(last - first + 1 for first, last in part.spans))
+        entry = self.variables.draw(source.entries)
+        law = self.variables.law_of(
+            entry if part.letters[0].sides else part.letters[0].profile.subs(ENTRY, entry)
+        )
+        if law.name != "ChiSquared":
+            return None
+        return self.variables.draw(replace(law, args=(count * law.args[0],), shift=count * law.shift))
+
+    def _extreme(self, s: Statistic, source: Source) -> sp.Expr | None:
+        """The least of n uniform variables is Beta(1, n), and the least of n exponential ones is exponential."""
+        law, count = source.entries, sp.Mul(*s.sizes)
+        if law is None or source.hermitian or s.of != models.plain(self.algebra, source):
+            return None
+        if law.name == "Uniform":
+            a, b = law.args
+            return a + (b - a) * self.variables.draw(
+                Law("Beta", (count, sp.S.One)[:: 1 if s.op == "max" else -1])
+            )
+        return self.variables.draw(law) / count if (law.name, s.op) == ("Exponential", "min") else None
+
+    def _hard_edge(self, s: Statistic, source: Source) -> sp.Expr | None:
+        """The least eigenvalue of X'X is Exponential(n) for a square complex X (Edelman)."""
+        n = source.sizes[0]
+        if s.op not in ("eig", "sv") or s.k not in (-1, n) or {*s.sizes, *source.sizes} != {n}:
+            return None
+        if source.kind != "gaussian" or not source.complex or source.hermitian:
+            return None
+        letter = functions.as_letter(s.of if s.op == "eig" else s.of.adjoint @ s.of, n)
+        scale = None if letter is None else letter.profile / source.variable**2
+        if scale is None or scale.has(source.variable) or not self.ctx.proves(scale > 0):
+            return None
+        self.ctx.theorem("the least eigenvalue of a square complex Wishart matrix is exponential (Edelman)")
+        least = scale * self.variables.draw(Law("Exponential", (n,)))
+        return least if s.op == "eig" else sp.sqrt(least)
+
+
+def _single(s: Statistic) -> Component | None:
+    """The component of a statistic that is just one letter."""
+    (weight, network), *others = s.of
+    simple = (
+        s.op == "value" and not others and weight == 1 and len(network) == 1 and len(network[0].factors) == 1
+    )
+    return network[0] if simple else None
