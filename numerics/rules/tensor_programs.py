@@ -2,79 +2,78 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from asymptotica.language import ClaimError, Undefined
-from asymptotica.numerics.program import FLOP, PASS, Dims
-from asymptotica.numerics.registry import Cost, Trait, rule
+from asymptotica.language.tree import Apply
+from asymptotica.numerics.planner import Planner
+from asymptotica.numerics.program import FLOP, PASS, Dims, Step
+from asymptotica.numerics.registry import lowering, rule
 from asymptotica.numerics.rules.tensors import tensor_order
 
 # A proved upper end is moved out by this share, which covers the rounding in its eigenvalue.
-_ROUNDING = 1e-12
+_ROUNDING = 1e-13
 
 
-def _each_draw(
-    op: str, cost: Cost, shape: Callable[[Dims], Dims] = lambda _: (), traits: tuple[Trait, ...] = ()
-) -> Callable[[Callable[..., Any]], Any]:
-    def register(function: Callable[..., Any]) -> Any:
-        def batched(arrays: np.ndarray, *sizes: int) -> np.ndarray:
-            if np.iscomplexobj(arrays):
-                raise ClaimError(f"{op} is for real arrays")
-            results = np.full((len(arrays), *shape(arrays.shape[1:])), np.nan)
-            for i, array in enumerate(arrays):
-                if np.isfinite(array).all():
-                    results[i] = function(array, *sizes)
-            return results + _ROUNDING * np.abs(results) if op.startswith("upper") else results
-
-        rule(op, cost=cost, scratch=lambda A, *_: 5 * math.prod(A), traits=traits)(batched)
-        return function
-
-    return register
+def _each_draw(function: Callable[..., Any], shape: Dims, arrays: np.ndarray, *sizes: int) -> np.ndarray:
+    if np.iscomplexobj(arrays):
+        raise ClaimError("tensor norms, recovery and pseudo-expectations are for real arrays")
+    results = np.full((len(arrays), *shape), np.nan)
+    for i, array in enumerate(arrays):
+        if np.isfinite(array).all():
+            results[i] = function(array, *sizes)
+    return results
 
 
-def _search_cost(T: Dims) -> float:
-    return 2e-3 + 1e4 * FLOP * math.prod(T)
+def _scratch(array: Dims, *_: int) -> float:
+    return 5.0 * math.prod(array)
+
+
+def _search_cost(searches: float, T: Dims) -> float:
+    return searches * (1.5e-3 + 1e4 * FLOP * math.prod(T))
 
 
 def _bound_cost(T: Dims) -> float:
-    return 2e-4 + math.prod(T) * (20 * PASS + FLOP * T[0]) + (2e-11 * T[0] ** 6 if T[0] <= 24 else 0)
+    return 2e-4 + math.prod(T) * (20 * PASS + FLOP * T[0]) + FLOP * min(T[0], 24) ** 6
 
 
-@_each_draw("injnorm", _search_cost)
-def _injective_norm(T: np.ndarray) -> float:
+@rule("injnorm", cost=partial(_search_cost, 1), scratch=_scratch)
+def _injective_norm(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors import injective_norm
 
-    return injective_norm(T, np.random.default_rng(0)).lower
+    return _each_draw(lambda A: injective_norm(A, np.random.default_rng(0)).lower, (), T)
 
 
-@_each_draw("upper injnorm", _bound_cost)
-def _injective_bound(T: np.ndarray) -> float:
+@rule("upper injnorm", cost=_bound_cost, scratch=_scratch)
+def _injective_bound(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors.injective import injective_bound
 
-    return injective_bound(T)
+    return _each_draw(injective_bound, (), T) * (1 + _ROUNDING)
 
 
-@_each_draw("multinorm", lambda T: 2.5 * _search_cost(T))
-def _multilinear_norm(T: np.ndarray) -> float:
+@rule("multinorm", cost=partial(_search_cost, 2), scratch=_scratch)
+def _multilinear_norm(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors import multilinear_norm
 
-    return multilinear_norm(T, np.random.default_rng(0)).lower
+    return _each_draw(lambda A: multilinear_norm(A, np.random.default_rng(0)).lower, (), T)
 
 
-@_each_draw("upper multinorm", _bound_cost)
-def _multilinear_bound(T: np.ndarray) -> float:
+@rule("upper multinorm", cost=_bound_cost, scratch=_scratch)
+def _multilinear_bound(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors.injective import multilinear_bound
 
-    return multilinear_bound(T)
+    return _each_draw(multilinear_bound, (), T) * (1 + _ROUNDING)
 
 
-@_each_draw("recover", lambda T: 6e-5 + 2 * PASS * math.prod(T), lambda T: T[:1])
+@rule("recover", cost=lambda T: 4e-5 + 2 * PASS * math.prod(T))
 def _recover(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors import recover
 
-    return recover(T)
+    return _each_draw(recover, T.shape[1:2], T)
 
 
 def _program_cost(n: int, degree: int, D: int) -> float:
@@ -91,26 +90,26 @@ def _form_cost(F: Dims, n: int, D: int | None = None) -> float:
     return _program_cost(n, degree, degree if D is None else D)
 
 
-@_each_draw("bestrep", _form_cost, lambda F: F, traits=("real", "hermitian"))
+@rule("bestrep", cost=_form_cost, scratch=_scratch, traits=("real", "hermitian"))
 def _best_representation(F: np.ndarray, n: int) -> np.ndarray:
     from asymptotica.numerics.forms import Form, best_representation
 
-    return best_representation(Form.of_matrix(F, n)).matrix
+    return _each_draw(lambda A: best_representation(Form.of_matrix(A, n)).matrix, F.shape[1:], F)
 
 
-def _relaxations(prefix: str, end: str) -> None:
-    @_each_draw(f"{prefix}sosmax", _form_cost)
-    def of_matrix(F: np.ndarray, n: int, D: int) -> float:
-        from asymptotica.numerics.forms import Form, best_pseudo_expectation
+def _both_ends(array: np.ndarray, *sizes: int) -> tuple[float, float]:
+    from asymptotica.numerics.forms import Form, best_pseudo_expectation
 
-        return getattr(best_pseudo_expectation(Form.of_matrix(F, n), D), end)
-
-    @_each_draw(f"{prefix}sosnorm", lambda T, D: _program_cost(T[0], 3, D))
-    def of_tensor(T: np.ndarray, D: int) -> float:
-        from asymptotica.numerics.forms import Form, best_pseudo_expectation
-
-        return getattr(best_pseudo_expectation(Form.of_tensor(T), D), end)
+    form = Form.of_tensor(array) if array.ndim == 3 else Form.of_matrix(array, sizes[0])
+    found = best_pseudo_expectation(form, sizes[-1])
+    return found.lower, found.upper + _ROUNDING * abs(found.upper)
 
 
-_relaxations("", "lower")
-_relaxations("upper ", "upper")
+@lowering("sosmax", "sosnorm", "upper sosmax", "upper sosnorm")
+def _relaxation(plan: Planner, node: Apply) -> Step:
+    """One program gives both ends."""
+    op = node.op.removeprefix("upper ")
+    array, *sizes = plan.arguments(replace(node, op=op))
+    cost = _form_cost(array.dims, *sizes) if op == "sosmax" else _program_cost(array.dims[0], 3, *sizes)
+    ends = plan.step(_each_draw, _both_ends, (2,), array, *sizes, dims=(2,), cost=cost)
+    return plan.step(np.take, ends, int(op != node.op), 1, dims=())

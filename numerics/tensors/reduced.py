@@ -32,7 +32,7 @@ class RecoveryReduction:
         self.nodes, self._n, self._strength = tuple(nodes), n, strength
         self.cost = 2e-7 + 2e-8 * min(n, 20 * n ** (1 / 3))
 
-    def draw(self, count: int, rng: np.random.Generator) -> dict[Any, np.ndarray]:
+    def draw(self, count: int, rng: np.random.Generator, _controls: bool = False) -> dict[Any, np.ndarray]:
         from asymptotica.numerics.fast.eigenpairs import eigenpair
         from asymptotica.numerics.fast.ensembles import Hermite
         from asymptotica.numerics.fast.variates import Variates

@@ -1,12 +1,24 @@
-"""Rules for Kronecker products, tensors and polynomial inequalities."""
+"""Rules for Kronecker products and tensors."""
 
 from itertools import accumulate
 
 import sympy
 
 from asymptotica.language import to_text
+from asymptotica.language.sizes import rows
 from asymptotica.language.statements import Relation
-from asymptotica.language.tree import ONE, Apply, Expr, Number, Random, frees, is_call, randoms, walk
+from asymptotica.language.tree import (
+    ONE,
+    Apply,
+    Expr,
+    Random,
+    calls,
+    frees,
+    is_call,
+    number,
+    randoms,
+    walk,
+)
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Estimate, Unknown
 from asymptotica.theory.printing import text
@@ -59,21 +71,26 @@ def identity(ctx: Context) -> bool | None:
     return True
 
 
-@closed_form("eig", priority=70)
+@closed_form("eig", "opnorm", priority=70)
 def moment_eigenvalue(ctx: Context, node: Apply) -> sympy.Expr | None:
+    M, k = node.args[0], ctx.closed((*node.args, ONE)[1])
+    if M.is_random or frees(M) or not (_is_tensorial(M) or calls("Id", M)):
+        return None
+    network = Reader(ctx)(M)
     from asymptotica.theory.tensors.invariant import eigenspaces
 
-    M, k = node.args[0], ctx.closed(node.args[1])
-    if M.is_random or frees(M) or not _is_tensorial(M):
+    a, spaces = eigenspaces(network)
+    if node.op == "opnorm" and not all(ctx.proves(e.value >= 0) for e in spaces):
         return None
-    a, spaces = eigenspaces(Reader(ctx)(M))
+    ctx.defined(abs(k) <= ctx.closed(rows(M)), f"{to_text(node)} exists")
+    if a == 0:
+        return spaces[0].value
     if not (ctx.proves(a >= 0) or ctx.proves(a <= 0)):
         raise Unknown("the order of the eigenvalues depends on a sign")
     if ctx.proves(a >= 0) == ctx.proves(k < 0):
         spaces.reverse()
     place = -k if ctx.proves(k < 0) else k
     ctx.require(place >= 1, "the eigenvalue is counted from one end")
-    ctx.defined(place <= ctx.closed(M.shape[0]), f"{to_text(node)} exists")
     listed = "; ".join(f"{text(e.value)} with multiplicity {text(e.multiplicity)}" for e in spaces)
     ctx.step(f"The matrix is a scalar on each space of harmonic forms: {listed}.")
     ctx.theorem("Schur's lemma for the orthogonal group")
@@ -133,8 +150,8 @@ def injective_norm(ctx: Context, node: Apply, order: int) -> Estimate | None:
     pure = is_call(T, "noise") or (isinstance(T, Random) and T.law.op == "Gaussian")
     if not (pure and _grows(ctx, T) and len(set(T.shape)) == 1):
         return None
-    n, height = ctx.closed(T.shape[0]), ground_state.ground_state(3)
-    ctx.step(f"The mean number of critical points at height E·√n falls through 1 at E = {height:.7f}.")
+    n, height = ctx.closed(T.shape[0]), ground_state.CubicGroundState()
+    ctx.step(f"The mean number of critical points at height E·√n falls through 1 at E = {float(height):.7f}.")
     ctx.theorem(ground_state.THEOREM)
     if node.op == "multinorm":
         ctx.theorem(
@@ -144,14 +161,23 @@ def injective_norm(ctx: Context, node: Apply, order: int) -> Estimate | None:
     return Estimate(height * sympy.sqrt(n), sympy.sqrt(n), little=True)
 
 
-@limit("pow", priority=40)
-def overlap(ctx: Context, node: Apply) -> sympy.Expr | None:
-    """The squared cosine between a top eigenvector and the spike."""
-    match node.args:
-        case (Apply("matmul", (Apply("transpose", (x,)), y)), Number(2)) if _grows(ctx, node):
-            estimate, direction = (x, y) if is_call(x, "recover", "eigvec") else (y, x)
-        case _:
-            return None
+@limit("pow", "abs", "E", priority=40)
+def overlap(ctx: Context, node: Expr) -> sympy.Expr | None:
+    """The cosine between a top eigenvector and the spike, without its sign.
+
+    It is bounded, so its mean follows.
+    """
+    match node:
+        case Apply("E", (a,)):
+            return overlap(ctx, a)
+        case Apply("pow" | "abs", (Apply("matmul", (Apply("transpose", (x,)), y)), *power)):
+            if power in ([], [number(2)]) and _grows(ctx, node):
+                squared = _squared_cosine(ctx, *((x, y) if is_call(x, "recover", "eigvec") else (y, x)))
+                return squared if power or squared is None else sympy.piecewise_fold(sympy.sqrt(squared))
+    return None
+
+
+def _squared_cosine(ctx: Context, estimate: Expr, direction: Expr) -> sympy.Expr | None:
     read = Reader(ctx)
     match estimate:
         case Apply("recover", (T,)):
@@ -169,12 +195,3 @@ def overlap(ctx: Context, node: Apply) -> sympy.Expr | None:
     if not found.theta and not (found.left and len(u.dimensions) == 1):
         return None
     return found.overlap()
-
-
-@prover(priority=70)
-def sum_of_squares(ctx: Context) -> bool | None:
-    if not isinstance(ctx.claim.statement, Relation):
-        return None
-    from asymptotica.theory.sos.claims import prove_claim
-
-    return prove_claim(ctx) or None

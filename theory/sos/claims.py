@@ -1,43 +1,26 @@
 """Proof of a claim's inequalities by sum-of-squares certificates."""
 
-from dataclasses import replace
-from itertools import product
-from math import prod
+from contextlib import suppress
 
 import sympy
 
+from asymptotica.language import ClaimError
 from asymptotica.language.statements import Relation
+from asymptotica.language.tree import walk
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.sos.certificate import Certificate
 from asymptotica.theory.sos.entries import Entries
-from asymptotica.theory.sos.inequalities import Prover, Sign, signs_of
+from asymptotica.theory.sos.inequalities import Sign, is_algebraic, prove
 from asymptotica.theory.sos.invariants import Invariants
+from asymptotica.theory.sos.obstruction import obstruction
 from asymptotica.theory.sos.variables import Variables
 
-MOST_POINTS = 12
 
-
-def prove_claim(ctx: Context) -> bool:
-    """For all sizes at once if that can be done, and otherwise at each point of the `at` clause."""
-    if ctx.attempt(lambda: _prove(Invariants(ctx))):
-        return True
-    at = ctx.claim.at
-    if prod(map(len, at.values())) > MOST_POINTS:
-        return False
-    for values in product(*at.values()):
-        pinned = Context(
-            replace(ctx.claim, at={name: (value,) for name, value in zip(at, values, strict=True)})
-        )
-        if not _prove(Entries(pinned)):
-            return False
-        if any(len(several) > 1 for several in at.values()):
-            ctx.step("At " + ", ".join(f"{name} = {text(pinned.symbols[name])}" for name in at) + ":")
-        if len(values) != sum(map(len, at.values())) and any(e.kind == "condition" for e in pinned.ledger):
-            raise Unknown("a side condition would have to be checked at each point")
-        ctx.ledger += [entry for entry in pinned.ledger if entry.kind != "domain"]
-    return True
+def prove_claim(ctx: Context) -> bool | None:
+    """For all sizes at once if that can be done, and otherwise entry by entry, where the sizes are fixed."""
+    has_arrays = any(node.shape for node in walk(*ctx.claim.expressions))
+    return (has_arrays and ctx.attempt(lambda: _prove(Invariants(ctx)))) or _prove(Entries(ctx))
 
 
 def _prove(variables: Variables) -> bool | None:
@@ -51,21 +34,42 @@ def _prove(variables: Variables) -> bool | None:
     goals = [goal for goal in goals if goal.kind != "zero"] + both_ways
     stated = [_on_integers(sign) for event in ctx.claim.hypotheses for sign in variables.hypothesis(event)]
     signs = variables.finished([*goals, *stated])
-    domains = [sign for x in ctx.symbols.values() if x.is_Symbol for sign in signs_of(x, x)]
-    known = list(dict.fromkeys([*domains, *variables.known, *signs[len(goals) :]]))
-    if any(sign.value.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I) for sign in (*signs, *known)):
+    domains = [sign for x in ctx.symbols.values() if x.is_Symbol for sign in _domain(x)]
+    goals, stated = signs[: len(goals)], signs[len(goals) :]
+    if not all(is_algebraic(goal.value) for goal in goals):
         return None
-    prover = Prover()
-    proof = prover.prove_all((goal, known) for goal in signs[: len(goals)])
-    if proof is None:
+    known = [
+        sign for sign in dict.fromkeys([*domains, *variables.known, *stated]) if is_algebraic(sign.value)
+    ]
+    if (found := prove(goals, known)) is None:
         return None
+    proof, definitions = found
     for note in variables.notes:
         ctx.step(note)
-    for symbol, meaning in prover.definitions.items():
+    for symbol, meaning in definitions.items():
         ctx.step(f"Write {symbol} for {text(meaning)}.")
     for line in dict.fromkeys(map(_described, proof)):
         ctx.step(line)
+    for certificate in proof:
+        _explain_multiplier(ctx, certificate)
     return True
+
+
+def _explain_multiplier(ctx: Context, certificate: Certificate) -> None:
+    region = certificate.region
+    if certificate.multiplier.is_one() or region.inequalities or region.equalities:
+        return
+    with suppress(ClaimError):
+        if (found := obstruction(region.ring.write(certificate.polynomial))) is not None:
+            ctx.step(
+                "The multiplier is needed. The polynomial itself is not a sum of squares, since an exact "
+                f"pseudo-expectation gives it the value {found.value}."
+            )
+
+
+def _domain(parameter: sympy.Symbol) -> list[Sign]:
+    positive = Sign(parameter, "positive")
+    return [positive, _on_integers(positive)] if parameter.is_positive else []
 
 
 def _on_integers(sign: Sign) -> Sign:

@@ -16,13 +16,23 @@ from flint import fmpq, fmpz_mat
 
 from asymptotica.theory.sos.polynomials import Exponents, Polynomial, Ring, degree, divide, support, terms
 
-MOST_MONOMIALS = 20_000
 MOST_PRODUCTS = 300
-MOST_UNKNOWNS_BEFORE_PRUNING = 30_000
 
 
 class TooLarge(Exception):
-    """The program is past the sizes that are attempted."""
+    """The program needs more work than is left."""
+
+
+@dataclass
+class Budget:
+    """The work that searches may still do, in predicted seconds. No clock is read."""
+
+    left: float
+
+    def spend(self, work: float) -> None:
+        if work > self.left:
+            raise TooLarge
+        self.left -= work
 
 
 @dataclass(frozen=True)
@@ -71,9 +81,12 @@ class GramSystem:
         return [self.wanted.get(powers, fmpq(0)) for powers in self.rows]
 
     @property
-    def work(self) -> int:
-        """Proportional to the operations in one step of an interior-point method."""
-        return sum(comb(len(block.basis) + 1, 2) ** 3 for block in self.blocks) + len(self.rows) ** 3
+    def work(self) -> float:
+        """The predicted seconds to solve it and to round the solution."""
+        cubes = sum(comb(len(block.basis) + 1, 2) ** 3 for block in self.blocks) + len(self.rows) ** 3
+        return (
+            3e-3 + 3e-4 * len(self.unknowns) + 2e-10 * cubes + 1e-9 * len(self.unknowns) * len(self.rows) ** 2
+        )
 
     def pruned(self) -> "GramSystem":
         """Without the elements whose diagonal entries have one sign in an equation that sums to 0."""
@@ -94,11 +107,10 @@ class GramSystem:
         return GramSystem(self.target, self.region, blocks) if dropped else self
 
 
-def gram_system(target: Polynomial, region: Region, top_degree: int) -> GramSystem:
+def gram_system(target: Polynomial, region: Region, top_degree: int, budget: Budget) -> GramSystem:
     """The program for certificates whose terms have at most this degree."""
     ring = region.ring
-    if comb(len(ring.symbols) + top_degree // 2, top_degree // 2) > MOST_MONOMIALS:
-        raise TooLarge
+    budget.spend(2e-3 + 3e-5 * comb(len(ring.symbols) + top_degree // 2, top_degree // 2))
     reducible = [support(h)[0] for h in region.equalities]
     grade, parity = _grading(target, region), _parity(target, region)
     graded = defaultdict(list)
@@ -114,8 +126,7 @@ def gram_system(target: Polynomial, region: Region, top_degree: int) -> GramSyst
             if 2 * sum(powers) + degree(factor) <= top_degree:
                 classes[parity(powers)].append(ring.monomial(powers))
         blocks += [Block(constraints, tuple(basis)) for basis in classes.values()]
-    if sum(comb(len(block.basis) + 1, 2) for block in blocks) > MOST_UNKNOWNS_BEFORE_PRUNING:
-        raise TooLarge
+    budget.spend(5e-5 * sum(comb(len(block.basis) + 1, 2) for block in blocks))
     return GramSystem(target, region, blocks).pruned()
 
 

@@ -1,8 +1,8 @@
 """Algebraic inequalities, reduced to polynomial ones that have certificates.
 
 Absolute values, maxima and minima are split into cases. A root becomes a new variable r ≥ 0 with rᵏ =
-radicand, or is removed by squaring. Denominators are cleared by their signs. Any other function becomes a
-free variable. The inequality is proved at the points where all of it is real and finite.
+radicand, or is removed by squaring. Denominators are cleared by their signs. The inequality is proved at the
+points where all of it is real and finite.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,9 +14,13 @@ from typing import Literal
 import sympy
 
 from asymptotica.theory.sos.certificate import Certificate
+from asymptotica.theory.sos.gram import Budget
 from asymptotica.theory.sos.search import certify
 
-MOST_SEARCHES = 64
+# Predicted seconds. Most claims that come here with roots and cases are ones that nothing will prove.
+WORK_ON_POLYNOMIALS = 5.0
+WORK_OTHERWISE = 1.0
+WORK_PER_GOAL = 0.004
 MOST_COEFFICIENTS = 200_000
 HIGHEST_DEGREE = 40
 
@@ -34,12 +38,27 @@ class Sign:
         return Sign(self.value.xreplace({old: new}), self.kind)
 
 
-class Prover:
-    """Its searches are counted, which bounds its work. `definitions` says what its new variables are."""
+def prove(
+    goals: Sequence[Sign], known: Sequence[Sign]
+) -> tuple[Proof, dict[sympy.Symbol, sympy.Expr]] | None:
+    """Certificates that together prove every goal, and what their new variables stand for.
 
-    def __init__(self) -> None:
+    Where there are cases and roots to go through, all are tried at the least degree before any at a higher
+    one.
+    """
+    plain = all(_innermost(goal.value) is None for goal in goals)
+    budget = Budget(WORK_ON_POLYNOMIALS if plain else WORK_OTHERWISE)
+    for raise_degree in (True,) if plain else (False, True):
+        prover = _Prover(budget, raise_degree)
+        if (proof := prover.prove_all((goal, known) for goal in goals)) is not None:
+            return proof, prover.definitions
+    return None
+
+
+class _Prover:
+    def __init__(self, budget: Budget, raise_degree: bool) -> None:
         self.definitions: dict[sympy.Symbol, sympy.Expr] = {}
-        self._searches = 0
+        self._budget, self._raise_degree = budget, raise_degree
 
     def prove(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
         """Certificates that together prove a goal of > 0 or ≥ 0, or None."""
@@ -64,16 +83,14 @@ class Prover:
 
     def _cases(self, part: sympy.Expr) -> list[tuple[sympy.Expr, list[Sign]]]:
         """What a non-polynomial part may be replaced by, and under which conditions."""
-        if isinstance(part, sympy.Abs | sympy.Max | sympy.Min):
-            options = (part.args[0], -part.args[0]) if isinstance(part, sympy.Abs) else part.args
-            sign = -1 if isinstance(part, sympy.Min) else 1
+        if isinstance(part, sympy.Abs):
+            return [(a, [Sign(a, "nonnegative")]) for a in (part.args[0], -part.args[0])]
+        if isinstance(part, sympy.Max | sympy.Min):
+            options, sign = part.args, -1 if isinstance(part, sympy.Min) else 1
             return [(a, [Sign(sign * (a - b), "nonnegative") for b in options if b != a]) for a in options]
-        if part.is_Pow and part.exp.is_Rational:
-            r = self._variable(part.base ** sympy.Rational(1, part.exp.q))
-            sign = Sign(r, "positive" if part.base.is_positive else "nonnegative")
-            return [(r**part.exp.p, [sign, Sign(r**part.exp.q - part.base, "zero")])]
-        r = self._variable(part)
-        return [(r, signs_of(part, r))]
+        r = self._variable(part.base ** sympy.Rational(1, part.exp.q))
+        signed = Sign(r, "positive" if part.base.is_positive else "nonnegative")
+        return [(r**part.exp.p, [signed, Sign(r**part.exp.q - part.base, "zero")])]
 
     def _variable(self, meaning: sympy.Expr) -> sympy.Symbol:
         for symbol, known in self.definitions.items():
@@ -99,14 +116,20 @@ class Prover:
         return None if rest is None else proof + rest
 
     def _polynomial(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
-        self._searches += 1
+        self._budget.left -= WORK_PER_GOAL
         known = _relevant(goal, known)
-        if self._searches > MOST_SEARCHES or _too_large(goal, *known):
+        if self._budget.left < 0 or _too_large(goal, *known):
             return None
         lists = {
             kind: [s.value for s in known if s.kind == kind] for kind in ("positive", "nonnegative", "zero")
         }
-        certificate = certify(goal.value, strict=goal.kind == "positive", **lists)
+        certificate = certify(
+            goal.value,
+            strict=goal.kind == "positive",
+            raise_degree=self._raise_degree,
+            budget=self._budget,
+            **lists,
+        )
         return [certificate] if certificate is not None else self._squared(goal, known)
 
     def _squared(self, goal: Sign, known: Sequence[Sign]) -> Proof | None:
@@ -131,30 +154,23 @@ class Prover:
         return None
 
 
-def signs_of(value: sympy.Expr, symbol: sympy.Symbol) -> list[Sign]:
-    """What sympy's assumptions say of a value, for the variable that stands for it."""
-    if value.is_positive:
-        return [Sign(symbol, "positive"), *([Sign(symbol - 1, "nonnegative")] if value.is_integer else [])]
-    return [Sign(symbol, "nonnegative")] if value.is_nonnegative else []
+@lru_cache(maxsize=4096)
+def is_algebraic(value: sympy.Expr) -> bool:
+    if value.is_Pow:
+        return bool(value.exp.is_Rational) and is_algebraic(value.base)
+    if isinstance(value, sympy.Add | sympy.Mul | sympy.Abs | sympy.Max | sympy.Min):
+        return all(map(is_algebraic, value.args))
+    return bool(value.is_Symbol or value.is_Rational)
 
 
+@lru_cache(maxsize=4096)
 def _innermost(value: sympy.Expr) -> sympy.Expr | None:
-    """A part that is not a rational function of the variables.
-
-    The insides of a free function are not entered.
-    """
-    if value.is_Symbol or value.is_Rational:
-        return None
-    rational = value.is_Add or value.is_Mul or (value.is_Pow and value.exp.is_Integer)
-    if (
-        rational
-        or isinstance(value, sympy.Abs | sympy.Max | sympy.Min)
-        or (value.is_Pow and value.exp.is_Rational)
-    ):
-        for argument in value.args:
-            if (part := _innermost(argument)) is not None:
-                return part
-    return None if rational else value
+    """A root, absolute value, maximum or minimum that has no other inside it."""
+    for argument in value.args:
+        if (part := _innermost(argument)) is not None:
+            return part
+    is_root = value.is_Pow and not value.exp.is_Integer
+    return value if is_root or isinstance(value, sympy.Abs | sympy.Max | sympy.Min) else None
 
 
 def _relevant(goal: Sign, known: Sequence[Sign]) -> list[Sign]:

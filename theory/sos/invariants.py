@@ -1,13 +1,15 @@
-"""Vectors of any length, through the sums Σᵢ xᵢᵃ·yᵢᵇ… in which a claim sees them.
+"""Vectors and matrices of any size, through the sums Σᵢ xᵢᵃ·yᵢᵇ… in which a claim sees them.
 
 If each sum is an inner product, rotations change nothing, and k vectors may be taken in triangular position
 in k dimensions. That one case then proves the claim for every n. Sums of higher degree are variables
-themselves, subject to Cauchy–Schwarz and to Σᵢ pᵢ²qᵢ² ≤ Σᵢ pᵢ²·Σⱼ qⱼ².
+themselves, subject to Cauchy–Schwarz and to Σᵢ pᵢ²qᵢ² ≤ Σᵢ pᵢ²·Σⱼ qⱼ². Whatever else is known of the vectors
+is forgotten, which can only make a claim harder to prove.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, count
+from typing import NamedTuple
 
 import sympy
 
@@ -21,14 +23,23 @@ from asymptotica.theory.tensors.diagrams import Array, Diagram, Node
 from asymptotica.theory.tensors.reading import Reader
 
 Vector = tuple[Array, ...]
-"""An entrywise product of vectors, sorted; () is the vector of ones."""
+"""An entrywise product of vectors, sorted. The empty product is the space's `unit`."""
+
+MOST_PRODUCTS = 10
+
+
+class Space(NamedTuple):
+    """A Euclidean space. `unit` names its vector of ones, or its identity matrix, whose squared norm is n."""
+
+    unit: str
+    n: sympy.Expr
 
 
 class Invariants(Variables):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._read = Reader(ctx, self.scalar)
-        self._sums: dict[sympy.Expr, dict[Vector, sympy.Symbol]] = defaultdict(dict)
+        self._sums: dict[Space, dict[Vector, sympy.Symbol]] = defaultdict(dict)
 
     def of_arrays(self, node: Expr) -> sympy.Expr:
         network = self._read.structure(node)
@@ -37,77 +48,95 @@ class Invariants(Variables):
         return sympy.Add(*(c * sympy.Mul(*self._factors(diagram)) for diagram, c in network.terms.items()))
 
     def _factors(self, diagram: Diagram) -> Iterator[sympy.Expr]:
-        at: dict[int, list[Array]] = defaultdict(list)
-        for array, (label, *others) in _matrices_applied(diagram):
-            if others:
-                raise Unknown(
-                    "for every size at once, certificates reach only the sums over vectors' entries"
-                )
-            at[label].append(array)
-        for arrays in at.values():
-            yield self._sum(arrays[0].dimensions[0], tuple(sorted(arrays)))
+        parts: dict[frozenset[int], list[Node]] = defaultdict(list)
+        for node in _arrays_applied(_entries_apart(diagram)):
+            parts[frozenset(node[1])].append(node)
+        if any(a & b for a, b in combinations(parts, 2)):
+            raise Unknown("for every size at once, certificates reach only inner products and power sums")
+        for nodes in parts.values():
+            if all(len(legs) == 1 for _, legs in nodes):
+                n = nodes[0][0].dimensions[0]
+                yield self._sum(Space(f"ones({n})", n), *(array for array, _ in nodes))
+            else:
+                yield self._trace(nodes)
 
-    def _sum(self, n: sympy.Expr, product: Vector) -> sympy.Expr:
+    def _trace(self, nodes: list[Node]) -> sympy.Expr:
+        """tr A, tr A'B or tr AB, from the symmetric and the skew parts of square matrices."""
+        n, p = nodes[0][0].dimensions[:2] if len(nodes[0][1]) == 2 else (None, None)
+
+        def parts(kind: str) -> list[Array]:
+            return [Array((f"{kind}({_name(array)})",), "any", ()) for array, _ in nodes]
+
+        match [legs for _, legs in nodes]:
+            case [(a, b)] if a == b:
+                return self._sum(Space(f"Id({n})", n), *parts("sym"))
+            case [(a, b), (c, _)] if a != b and n == p:
+                skew = self._sum(Space(f"skew({n})", n), *parts("skew"))
+                return self._sum(Space(f"Id({n})", n), *parts("sym")) + (skew if a == c else -skew)
+            case [(a, b), (_, _)] if a != b:
+                return self._sum(Space("entries", n * p), *parts("vec"))
+        raise Unknown("for every size at once, certificates reach only traces of one or two matrices")
+
+    def _sum(self, space: Space, *arrays: Array) -> sympy.Expr:
+        product = tuple(sorted(arrays))
         if not product:
-            return n
-        if len(product) == 2 and product[0] == product[1] and product[0].kind in ("unit", "sphere"):
+            return space.n
+        if len(product) == 2 and product[0] == product[1] and _is_unit(product):
             return sympy.S.One
-        fixed = [array for array in product if array.kind == "basis"]
-        if fixed and len(product) > 2:
-            return sympy.Mul(*(self._sum(n, tuple(sorted((fixed[0], x)))) for x in product if x != fixed[0]))
         name = "*".join(map(_name, product))
-        return self._sums[n].setdefault(product, sympy.Symbol(f"sum({name})", real=True))
+        return self._sums[space].setdefault(product, sympy.Symbol(f"sum({name})", real=True))
 
     def finished(self, signs: list[Sign]) -> list[Sign]:
         values: dict[sympy.Symbol, sympy.Expr] = {}
-        for n, sums in list(self._sums.items()):
+        for space, sums in self._sums.items():
             if all(len(product) <= 2 for product in sums):
-                values |= self._triangular(n, sums)
+                values |= self._triangular(space)
             else:
-                self._relate(n)
+                self._relate(space)
         return [Sign(sign.value.xreplace(values), sign.kind) for sign in signs]
 
-    def _triangular(self, n: sympy.Expr, sums: dict[Vector, sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
-        """Coordinates in an orthonormal basis that begins with the numbered basis vectors."""
-        pairs = {symbol: (product[:1], product[1:]) for product, symbol in sums.items()}
-        vectors = sorted({x for pair in pairs.values() for x in pair}, key=lambda x: (not _is_axis(x), x))
+    def _triangular(self, space: Space) -> dict[sympy.Symbol, sympy.Expr]:
+        """Coordinates in the basis that Gram and Schmidt would build, after the numbered basis vectors."""
+        pairs = {symbol: (product[:1], product[1:]) for product, symbol in self._sums[space].items()}
+        vectors = {x for pair in pairs.values() for x in pair}
         axes = sum(map(_is_axis, vectors))
-        rows = {}
-        for k, x in enumerate(vectors):
-            name = _name(x[0]) if x else f"ones({n})"
+        rows, shown = {}, []
+        for k, x in enumerate(sorted(vectors, key=lambda x: (not _is_axis(x), not _is_unit(x), x))):
+            name = _name(x[0]) if x else space.unit
             row = [sympy.Symbol(f"{name}[{j + 1}]", real=True) for j in range(k + 1)]
-            row = [0] * k + [1] if k < axes else row if x else [1] * axes + row[axes:]
-            if k >= axes and (not x or x[0].kind in ("unit", "sphere", "basis")):
-                self.known.append(Sign(sum(t**2 for t in row) - (1 if x else n), "zero"))
+            if k < axes or (k == 0 and _is_unit(x)):
+                row = [0] * k + [1]
+            elif not x or _is_unit(x):
+                row = row if x else [1] * axes + row[axes:]
+                self.known.append(Sign(sum(t**2 for t in row) - (1 if x else space.n), "zero"))
             rows[x] = row
-        names = ", ".join(_name(x[0]) if x else "ones" for x in vectors)
+            shown.append(f"{name} = ({', '.join(map(str, row))}, 0, …)")
         self.notes.append(
-            f"Only inner products of {names} occur, so in a suitable orthonormal basis the k-th of these "
-            "vectors has at most k non-zero coordinates, whatever their length."
+            f"Only inner products occur, so whatever the size, in some basis {'; '.join(shown)}."
         )
         return {
-            s: sympy.S(sum(a * b for a, b in zip(rows[x], rows[y], strict=False)))
-            for s, (x, y) in pairs.items()
+            symbol: sympy.S(sum(a * b for a, b in zip(rows[x], rows[y], strict=False)))
+            for symbol, (x, y) in pairs.items()
         }
 
-    def _relate(self, n: sympy.Expr) -> None:
-        """Inequalities among the sums that the claim has, and those that it leads to."""
-        wanted = set(self._sums[n])
+    def _relate(self, space: Space) -> None:
+        """Inequalities among the sums that the claim has and the sums of squares of lower degree."""
+        wanted = set(self._sums[space])
         arrays = sorted({array for product in wanted for array in product if array.kind != "basis"})
         half = (max(map(len, wanted)) + 1) // 2
         vectors = [x for k in range(half + 1) for x in combinations_with_replacement(arrays, k)]
-        allowed = {(), *wanted, *((array, array) for array in arrays)}
+        if len(vectors) > MOST_PRODUCTS:
+            raise Unknown("the claim has too many power sums")
+        allowed = wanted | {tuple(sorted(x + x)) for x in vectors}
 
         def inner(*parts: Vector) -> sympy.Expr:
             product = tuple(sorted(array for part in parts for array in part))
-            return self._sum(n, product) if product in allowed else sympy.nan
+            return self._sum(space, *product) if product in allowed else sympy.nan
 
         facts = [inner(x, x) for x in vectors]
         facts += [inner(x, x) * inner(y, y) - inner(x, y) ** 2 for x, y in combinations(vectors, 2)]
-        facts += [
-            inner(x, x) * inner(y, y) - inner(x, x, y, y)
-            for x, y in combinations_with_replacement(vectors[1:], 2)
-        ]
+        for x, y in combinations_with_replacement(vectors[1:], 2):
+            facts.append(inner(x, x) * inner(y, y) - inner(x, x, y, y))
         self.known += [Sign(fact, "nonnegative") for fact in facts if fact is not sympy.nan]
         self.notes.append(
             "The sums over the entries are the variables. They obey Cauchy–Schwarz, and a sum of products of "
@@ -115,28 +144,43 @@ class Invariants(Variables):
         )
 
 
-def _matrices_applied(diagram: Diagram) -> list[Node]:
-    """The nodes, with Mx and Ny taken as vectors of their own in an inner product (Mx)'(Ny)."""
-    nodes = list(diagram.nodes)
-
-    def at(label: int) -> list[Node]:
-        return [node for node in diagram.nodes for leg in node[1] if leg == label]
-
-    for matrix, legs in (node for node in diagram.nodes if len(node[1]) == 2):
-        for side, mark in ((1, "*"), (0, "'*")):
-            vectors = [node for node in at(legs[side]) if len(node[1]) == 1]
-            if len(at(legs[side])) == 2 and vectors and all(len(node[1]) == 2 for node in at(legs[1 - side])):
-                image = Array(
-                    (f"({_name(matrix)}{mark}{_name(vectors[0][0])})",), "any", (matrix.dimensions[1 - side],)
-                )
-                nodes.remove(vectors[0])
-                nodes[nodes.index((matrix, legs))] = (image, (legs[1 - side],))
-                break
+def _entries_apart(diagram: Diagram) -> list[Node]:
+    """The nodes, with each leg at a fixed index on a label and a basis vector of its own."""
+    fixed = {legs[0]: array for array, legs in diagram.of_kind("basis")}
+    fresh = count(diagram.labels)
+    nodes: list[Node] = []
+    for array, legs in diagram.nodes:
+        if not legs:
+            raise Unknown("an array has a single entry")
+        if fixed.get(legs[0]) != array:
+            own = tuple(next(fresh) if leg in fixed else leg for leg in legs)
+            nodes.append((array, own))
+            nodes += [(fixed[leg], (new,)) for leg, new in zip(legs, own, strict=True) if leg in fixed]
     return nodes
+
+
+def _arrays_applied(nodes: list[Node]) -> list[Node]:
+    """The nodes, with an array that has vectors on all its legs but one, such as Mx, taken as a vector."""
+    uses = Counter(leg for _, legs in nodes for leg in legs)
+    vectors = {legs[0]: array for array, legs in nodes if len(legs) == 1 and uses[legs[0]] == 2}
+    result = list(nodes)
+    for array, legs in (node for node in nodes if len(node[1]) > 1):
+        kept, *others = [k for k, leg in enumerate(legs) if leg not in vectors] or [0]
+        if not others:
+            places = [":" if k == kept else _name(vectors[leg]) for k, leg in enumerate(legs)]
+            image = Array((f"{_name(array)}({', '.join(places)})",), "any", (array.dimensions[kept],))
+            for node in ((array, legs), *((vectors[leg], (leg,)) for leg in legs if leg != legs[kept])):
+                result.remove(node)
+            result.append((image, (legs[kept],)))
+    return result
 
 
 def _is_axis(x: Vector) -> bool:
     return bool(x) and x[0].kind == "basis" and x[0].name[0].isdigit()
+
+
+def _is_unit(x: Vector) -> bool:
+    return bool(x) and x[0].kind in ("unit", "sphere", "basis")
 
 
 def _name(array: Array) -> str:

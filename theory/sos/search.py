@@ -1,20 +1,20 @@
 """The search for a sum-of-squares certificate, through programs of rising degree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from math import gcd, lcm, prod
 
 import sympy
 from flint import fmpq
 
 from asymptotica.theory.sos.certificate import Certificate, Term
-from asymptotica.theory.sos.gram import Block, GramSystem, Region, TooLarge, gram_system
+from asymptotica.theory.sos.gram import Block, Budget, GramSystem, Region, TooLarge, gram_system
 from asymptotica.theory.sos.polynomials import Polynomial, Ring, degree, divide, support
 from asymptotica.theory.sos.rounding import Matrix, exact_grams, faces, squares
 from asymptotica.theory.sos.solver import Solution, solve
 
-# In units of GramSystem.work. A dense quartic form in 12 variables fits the first attempt.
-FIRST_ATTEMPT_WORK = 4 * 10**10
-LATER_ATTEMPT_WORK = 5 * 10**8
+DEFAULT_WORK = 30.0
 MOST_REDUCTIONS = 3
 INFEASIBLE_MARGIN = -1e-6
 INTERIOR_MARGIN = 1e-6
@@ -27,10 +27,13 @@ def certify(
     positive: Sequence[sympy.Expr] = (),
     zero: Sequence[sympy.Expr] = (),
     strict: bool = False,
+    raise_degree: bool = True,
+    budget: Budget | None = None,
 ) -> Certificate | None:
     """An exact proof that the polynomial is ≥ 0 (> 0 if `strict`) wherever the three lists are as named.
 
     Every symbol is a real variable, whatever sympy assumes of it. On the unit sphere, pass `zero=[x'x - 1]`.
+    Unless `raise_degree` is false, multipliers and higher degrees are tried after the least degree fails.
     None means that no certificate was found, and says nothing about the polynomial's sign.
     """
     ring = Ring.of([polynomial, *positive, *nonnegative, *zero])
@@ -39,7 +42,10 @@ def certify(
     region = Region(ring, inequalities, tuple(h for h in map(ring.read, zero) if not h.is_constant()))
     never_zero = [f for g in positive for f, _ in ring.read(g).factor()[1]] if strict else None
     root = ring.one if strict else prod((f ** (k // 2) for f, k in p.factor_squarefree()[1]), start=ring.one)
-    for terms, multiplier in _candidates(p / root**2, region, never_zero):
+    attempts = islice(_attempts(p / root**2, region), None if raise_degree else 1)
+    for terms, multiplier in _candidates(
+        p / root**2, region, attempts, never_zero, budget or Budget(DEFAULT_WORK)
+    ):
         whole = tuple(Term(t.weight, t.constraints, t.base * root) for t in terms)
         written = sum(t.weight * region.product(t.constraints) * t.base**2 for t in whole)
         cofactors, _ = divide(multiplier * p - written, region.equalities)
@@ -50,11 +56,28 @@ def certify(
 
 
 def _candidates(
-    p: Polynomial, region: Region, never_zero: list[Polynomial] | None
+    p: Polynomial,
+    region: Region,
+    attempts: Iterable[tuple[Polynomial, int]],
+    never_zero: list[Polynomial] | None,
+    budget: Budget,
 ) -> Iterator[tuple[tuple[Term, ...], Polynomial]]:
-    for attempt, (multiplier, top_degree) in enumerate(_attempts(p, region)):
-        for terms in _decompositions(multiplier * p, region, top_degree, never_zero, first=attempt == 0):
-            yield terms, multiplier
+    """Terms that sum to a multiple of p, and the multiplier.
+
+    Given `never_zero`, one term has only those factors.
+    """
+    if divide(p, region.equalities)[1].is_zero():
+        if never_zero is None:
+            yield (), region.ring.one
+        return
+    for multiplier, top_degree in attempts:
+        with suppress(TooLarge):
+            system = gram_system(multiplier * p, region, top_degree, budget)
+            for face, solution in _solutions(system, never_zero, budget):
+                for grams in exact_grams(face, solution):
+                    terms = _terms(face, grams)
+                    if terms is not None and (never_zero is None or _is_strict(terms, region, never_zero)):
+                        yield terms, multiplier
 
 
 def _attempts(p: Polynomial, region: Region) -> Iterator[tuple[Polynomial, int]]:
@@ -72,39 +95,19 @@ def _attempts(p: Polynomial, region: Region) -> Iterator[tuple[Polynomial, int]]
         yield multiplier, top_degree + top_degree % 2 + extra
 
 
-def _decompositions(
-    target: Polynomial, region: Region, top_degree: int, never_zero: list[Polynomial] | None, first: bool
-) -> Iterator[tuple[Term, ...]]:
-    """Lists of terms that sum to the target. Given `never_zero`, one term is a product of those factors."""
-    if divide(target, region.equalities)[1].is_zero():
-        if never_zero is None:
-            yield ()
-        return
-    try:
-        system = gram_system(target, region, top_degree)
-    except TooLarge:
-        return
-    if system.work > (FIRST_ATTEMPT_WORK if first else LATER_ATTEMPT_WORK):
-        return
-    for face, solution in _solutions(system, never_zero):
-        for grams in exact_grams(face, solution):
-            terms = _terms(face, grams)
-            if terms is not None and (never_zero is None or _is_strict(terms, region, never_zero)):
-                yield terms
-
-
 def _solutions(
-    system: GramSystem, never_zero: list[Polynomial] | None, depth: int = 0
+    system: GramSystem, never_zero: list[Polynomial] | None, budget: Budget, depth: int = 0
 ) -> Iterator[tuple[GramSystem, Solution]]:
     """Solutions to round: those on smaller faces of the cone first, since they give shorter certificates."""
     if never_zero is not None:
         system = _never_zero_last(system, never_zero)
+    budget.spend(system.work)
     solution = solve(system) if system.blocks else None
     if solution is None or solution.margin < INFEASIBLE_MARGIN:
         return
     if solution.margin < INTERIOR_MARGIN and depth < MOST_REDUCTIONS:
         for face in faces(system, solution):
-            yield from _solutions(face, never_zero, depth + 1)
+            yield from _solutions(face, never_zero, budget, depth + 1)
     yield system, solution
 
 

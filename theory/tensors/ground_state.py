@@ -14,7 +14,6 @@ THEOREM = (
     "the Kac–Rice count of the spherical k-spin model (Auffinger, Ben Arous and Černý), "
     "which is tight at the ground state (Subag)"
 )
-DIGITS = 30
 
 
 def complexity(k: int, height: mpmath.mpf) -> mpmath.mpf:
@@ -24,9 +23,21 @@ def complexity(k: int, height: mpmath.mpf) -> mpmath.mpf:
     return (1 + mpmath.log(k - 1) - height**2 + g**2) / 2 - mpmath.log(g)
 
 
-def ground_state(k: int) -> sympy.Float:
-    """The limit of max ⟨G, x^⊗k⟩/√n for G with iid standard normal entries, k ≥ 3."""
-    with mpmath.workdps(DIGITS + 5):
-        threshold = 2 * mpmath.sqrt(mpmath.mpf(k - 1) / k) * (1 + mpmath.mpf(10) ** -DIGITS)
-        root = mpmath.findroot(lambda E: complexity(k, E), (threshold, k), solver="anderson")
-        return sympy.Float(root, DIGITS)
+def ground_state(k: int) -> mpmath.mpf:
+    """The limit of max ⟨G, x^⊗k⟩/√n for G with iid standard normal entries, k ≥ 3, at mpmath's precision."""
+    threshold = 2 * mpmath.sqrt(mpmath.mpf(k - 1) / k) * (1 + 8 * mpmath.eps)
+    return mpmath.findroot(lambda E: complexity(k, E), (threshold, k), solver="anderson")
+
+
+class CubicGroundState(sympy.NumberSymbol):
+    """`ground_state(3)` as an exact constant, like π."""
+
+    is_real = is_positive = True
+    is_negative = False
+
+    def _as_mpf_val(self, precision: int) -> tuple[int, ...]:
+        with mpmath.workprec(precision + 20):
+            return ground_state(3)._mpf_
+
+    def _sympystr(self, _printer: object) -> str:
+        return "E0"

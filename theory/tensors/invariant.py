@@ -14,6 +14,8 @@ HIGHEST_ORDER = 4
 def eigenspaces(M: Network) -> tuple[sympy.Expr, list[Eigenspace]]:
     """a, and the eigenspaces: the largest eigenvalue comes first if a > 0."""
     axis = M.axes[0]
+    if not M.dimensions:
+        return sympy.S.Zero, [Eigenspace(M.value, sympy.S.One)]
     if len(set(M.dimensions)) != 1 or len(axis) > HIGHEST_ORDER or any(d.nodes for d in M.terms):
         raise Unknown("the matrix is not invariant under rotations")
     power = reduce(Network.kron, [Network.array(("g",), "gaussian", axis[:1], ())] * len(axis))

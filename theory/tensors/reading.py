@@ -154,7 +154,8 @@ class Reader:
             case "Symmetric":
                 return (array("any") + array("any").T).scaled(sympy.S.Half)
             case "PSD":
-                return array("any") @ array("any").T
+                root = Network.array((f"sqrtm({node.name})",), "any", *map(self.axis, node.shape))
+                return root @ root.T
             case "GOE":
                 X = array("gaussian")
                 return (X + X.T).scaled(1 / sympy.sqrt(2 * self.ctx.closed(head.args[0])))
