@@ -1,0 +1,121 @@
+"""Small changes to a formula as it was written, with the result kept as tidy as a person would write it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from asymptotica.language.tree import ONE, ZERO, Apply, Expr, Number, apply, is_call, number
+
+TWO = number(2)
+Edit = Callable[[Expr], Expr | None]
+
+_CLOSED = ("O", "o", "index", "range")
+
+
+def at_each_place(expr: Expr, edit: Edit) -> Iterator[Expr]:
+    """The formula with one part changed, for each part that `edit` does not decline, outermost first."""
+    if is_call(expr, *_CLOSED):
+        return
+    if (changed := edit(expr)) is not None:
+        yield changed
+    if isinstance(expr, Apply):
+        for i, arg in enumerate(expr.args):
+            for new in () if expr.op in ("sum", "prod") and i == 1 else at_each_place(arg, edit):
+                yield replace(expr, args=(*expr.args[:i], new, *expr.args[i + 1 :]))
+
+
+def each_term(expr: Expr, change: Callable[[Expr], Expr]) -> Iterator[Expr]:
+    """The formula with one term of one sum changed, for each such term."""
+    for position in range(max(map(len, _sums(expr)), default=0)):
+
+        def edit(part: Expr, i: int = position) -> Expr | None:
+            terms = part.children if is_call(part, "add") else ()
+            if i >= len(terms) or is_call(terms[i], "O", "o"):
+                return None
+            return apply("add", *terms[:i], change(terms[i]), *terms[i + 1 :])
+
+        yield from at_each_place(expr, edit)
+
+
+def _sums(expr: Expr) -> Iterator[tuple[Expr, ...]]:
+    if is_call(expr, "add"):
+        yield expr.children
+    for child in expr.children:
+        yield from _sums(child)
+
+
+def _leading(expr: Expr) -> Fraction:
+    """The number that a product begins with."""
+    if is_call(expr, "mul"):
+        return _leading(expr.children[0])
+    return expr.value if isinstance(expr, Number) and not expr.digits else Fraction(1)
+
+
+def scaled(expr: Expr, factor: Fraction) -> Expr:
+    match expr:
+        case _ if factor == 1:
+            return expr
+        case Number(value, None):
+            return number(value * factor)
+        case Apply("neg", (a,)):
+            return apply("neg", scaled(a, factor))
+        case Apply("div", (a, b)):
+            both = _leading(a) * factor / _leading(b)
+            above, below = scaled(a, both.numerator / _leading(a)), scaled(b, both.denominator / _leading(b))
+            return above if below == ONE else apply("div", above, below)
+        case Apply("mul", (a, b)) if (_leading(a) * factor).denominator == 1:
+            return times(scaled(a, factor), b)
+    above = times(number(factor.numerator), expr)
+    return above if factor.denominator == 1 else apply("div", above, number(factor.denominator))
+
+
+def times(a: Expr, b: Expr) -> Expr:
+    if isinstance(b, Apply) and b.op in ("mul", "div"):
+        return apply(b.op, times(a, b.args[0]), b.args[1])
+    return b if a == ONE else a if b == ONE else apply("mul", a, b)
+
+
+def negated(expr: Expr) -> Expr:
+    return expr.children[0] if is_call(expr, "neg") else apply("neg", expr)
+
+
+def reciprocal(expr: Expr) -> Expr:
+    if not is_call(expr, "div"):
+        return apply("div", ONE, expr)
+    above, below = expr.children
+    return below if above == ONE else apply("div", below, above)
+
+
+def squared(expr: Expr) -> Expr:
+    return (
+        expr.children[0] if is_call(expr, "sqrt") else _raised(expr, Fraction(2)) or apply("pow", expr, TWO)
+    )
+
+
+def root(expr: Expr) -> Expr:
+    return _raised(expr, Fraction(1, 2)) or apply("sqrt", expr)
+
+
+def _raised(expr: Expr, power: Fraction) -> Expr | None:
+    """A power of an exponential or of a power, by scaling its exponent."""
+    if not isinstance(expr, Apply) or expr.op not in ("exp", "pow"):
+        return None
+    exponent = scaled(expr.args[-1], power)
+    return expr.args[0] if expr.op == "pow" and exponent == ONE else apply(expr.op, *expr.args[:-1], exponent)
+
+
+def plus(expr: Expr, term: Expr) -> Expr:
+    return term if expr == ZERO else apply("add", *(expr.children if is_call(expr, "add") else (expr,)), term)
+
+
+def shifted(expr: Expr, amount: int) -> Expr:
+    """Add a whole number, merging it with one that is there."""
+    terms = list(expr.children if is_call(expr, "add") else (expr,))
+    total = Fraction(amount)
+    for term in list(terms):
+        match term:
+            case Number(value, None) | Apply("neg", (Number(value, None),)):
+                total += -value if is_call(term, "neg") else value
+                terms.remove(term)
+    terms += [number(total)] * bool(total)
+    return apply("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO

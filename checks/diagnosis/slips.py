@@ -1,0 +1,299 @@
+"""The usual slips of the field, each as rewrites of a claim that would undo it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from itertools import combinations
+
+from asymptotica.checks.diagnosis import editing
+from asymptotica.checks.diagnosis.editing import (
+    TWO,
+    at_each_place,
+    each_term,
+    plus,
+    reciprocal,
+    scaled,
+    times,
+)
+from asymptotica.language import Claim
+from asymptotica.language.arithmetic import is_arithmetic
+from asymptotica.language.statements import ExactLaw, Growth, LimitLaw
+from asymptotica.language.syntax import Syntax
+from asymptotica.language.tree import (
+    ONE,
+    ZERO,
+    Apply,
+    Expr,
+    Name,
+    apply,
+    averages,
+    calls,
+    is_call,
+    number,
+    substitute,
+    walk,
+)
+
+Formulas = Iterator[tuple[str, Expr]]
+
+_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_COMPLEX = {"GOE": "GUE", "Gaussian": "ComplexGaussian", "HaarOrthogonal": "HaarUnitary"}
+_DATA = ("Wishart", "Gaussian", "ComplexGaussian", "Rademacher", "SpikedCovariance")
+_ROOT_TWO = apply("sqrt", TWO)
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    slip: str
+    syntax: Syntax
+    scale: Expr = ONE  # the factor that the left side of a law gained
+
+
+def rewrites(claim: Claim) -> Iterator[Rewrite]:
+    """The more specific slips come first, since two of them may give the same formula."""
+    syntax = claim.syntax
+    yield from _swapped_sides(syntax)
+    is_law = isinstance(claim.statement, ExactLaw | LimitLaw)
+    for side in _formula_sides(claim):
+        for slip, formula in (_of_law if is_law else _of_formula)(claim, syntax.sides[side]):
+            yield Rewrite(
+                slip, replace(syntax, sides=(*syntax.sides[:side], formula, *syntax.sides[side + 1 :]))
+            )
+    for slip, factor in (*_edge_scales(claim), *_factors()) if is_law else ():
+        yield Rewrite(
+            slip, replace(syntax, sides=(_times(factor, syntax.sides[0]), *syntax.sides[1:])), factor
+        )
+
+
+def other_field(syntax: Syntax) -> Iterator[Rewrite]:
+    """The claim about the complex ensemble instead of the real one, and the reverse."""
+    for field, swap in (("complex", _COMPLEX), ("real", {b: a for a, b in _COMPLEX.items()})):
+        slip = f"real and complex are mixed up: the formula is that of the {field} ensemble"
+        laws = {law: replace(law, op=swap[law.op]) for law in _laws(syntax) if law.op in swap}
+        yield from _redefined(syntax, slip, laws)
+
+
+def other_conventions(syntax: Syntax) -> Iterator[Rewrite]:
+    """The claim with the last argument of a law read as some books read it."""
+    for op, change, slip in (
+        ("Normal", editing.squared, "the second argument of Normal is a variance, not a standard deviation"),
+        ("MarchenkoPastur", reciprocal, "the argument of MarchenkoPastur is p/n, not n/p"),
+        ("Exponential", reciprocal, "the argument of Exponential is a rate, not a mean"),
+    ):
+        laws = (law for law in _laws(syntax) if law.op == op and law.args[-1:] not in ((), (ONE,)))
+        yield from _redefined(
+            syntax, slip, {law: apply(op, *law.args[:-1], change(law.args[-1])) for law in laws}
+        )
+
+
+def _laws(syntax: Syntax) -> list[Apply]:
+    nodes = walk(*(definition.value for definition in syntax.definitions if definition.relation == "~"))
+    return [node for node in nodes if isinstance(node, Apply)]
+
+
+def _redefined(syntax: Syntax, slip: str, laws: dict[Expr, Expr]) -> Iterator[Rewrite]:
+    if laws:
+        definitions = tuple(replace(d, value=substitute(d.value, laws)) for d in syntax.definitions)
+        yield Rewrite(slip, replace(syntax, definitions=definitions))
+
+
+def _formula_sides(claim: Claim) -> list[int]:
+    """The ends of the statement that give a formula, rather than the thing that it is for."""
+    sides = claim.syntax.sides
+    if len(sides) > 2:
+        return [len(sides) - 1, 0]
+    left, right = claim.statement.expressions[:2]
+    is_reversed = claim.syntax.relations[0] not in ("->", "~") and claim.approach is None
+    measured = (bool(averages(side)) or side.is_random for side in (left, right))
+    return [0] if is_reversed and tuple(measured) == (False, True) else [1]
+
+
+def _swapped_sides(syntax: Syntax) -> Iterator[Rewrite]:
+    if len(syntax.sides) > 2 and set(syntax.relations) <= set(_REVERSED):
+        yield Rewrite("the two ends are swapped", replace(syntax, sides=syntax.sides[::-1]))
+    elif syntax.relations[0] in _REVERSED:
+        yield Rewrite("the sides are swapped", replace(syntax, relations=(_REVERSED[syntax.relations[0]],)))
+
+
+def _of_law(claim: Claim, law: Expr) -> Formulas:
+    if not isinstance(law, Apply):
+        return
+    if law.op == "TracyWidom":
+        betas = (apply(law.op, number(beta)) for beta in (1, 2, 4))
+        yield from (
+            ("the Tracy–Widom law is that of another field, real for complex", beta) for beta in betas
+        )
+        return
+    for i, arg in reversed(list(enumerate(law.args))):
+        own = [("a rate and a mean are confused", reciprocal(arg))] * (law.op == "Exponential")
+        is_variance = law.op == "Normal" and i == 1
+        for slip, new in (*own, *_of_formula(claim, arg, is_variance)):
+            yield slip, replace(law, args=(*law.args[:i], new, *law.args[i + 1 :]))
+
+
+def _of_formula(claim: Claim, formula: Expr, is_variance: bool = False) -> Formulas:
+    is_variance = is_variance or bool(calls("Var", *claim.statement.expressions))
+    if isinstance(claim.statement, Growth) and is_call(formula, "Theta"):
+        powers = _powers(claim, formula.children[0], is_variance)
+        yield from ((slip, apply("Theta", rate)) for slip, rate in powers)
+        return
+    for edit in (
+        _branches,
+        _atom,
+        _exchanges,
+        partial(_powers, is_variance=is_variance),
+        _constants,
+        _counts,
+    ):
+        yield from edit(claim, formula)
+
+
+def _names(claim: Claim, formula: Expr) -> list[Name]:
+    """The parameters, and abbreviations of them, that stand in a formula."""
+    scalars = {
+        *claim.parameters,
+        *(name for name, value in claim.abbreviations.items() if is_arithmetic(value)),
+    }
+    return [node for node in walk(formula) if isinstance(node, Name) and node.name in scalars]
+
+
+def _sizes(claim: Claim) -> list[Name]:
+    laws = (d.value for d in claim.syntax.definitions if d.relation != "=")
+    integers = [Name(name) for name, domain in claim.parameters.items() if domain == "integer"]
+    tied = [name for law in laws for name in _names(claim, law) if name.name in claim.abbreviations]
+    return list(dict.fromkeys((*integers, *tied)))
+
+
+def _branches(_: Claim, formula: Expr) -> Formulas:
+    def swap(part: Expr) -> Expr | None:
+        return (
+            apply("cases", *part.children[::-1])
+            if is_call(part, "cases") and len(part.children) == 3
+            else None
+        )
+
+    yield from (("the two sides of the threshold are swapped", new) for new in at_each_place(formula, swap))
+
+
+def _aspect_ratio(claim: Claim) -> Expr | None:
+    """p/n as the claim would write it, if there is a Marchenko–Pastur law in it."""
+    written = {d.name: d.value for d in claim.syntax.definitions}
+    for law in written.values():
+        match law:
+            case Apply("MarchenkoPastur", (c,)):
+                return c
+            case Apply(op, (n, p, *_)) if op in _DATA:
+                match written.get(p.name, p) if isinstance(p, Name) else p:
+                    case Apply("mul", (c, size)) if size == n:
+                        return c
+                return apply("div", p, n)
+    return None
+
+
+def _atom(claim: Claim, formula: Expr) -> Formulas:
+    c = _aspect_ratio(claim)
+    if c is None:
+        return
+    share = apply("min", ONE, reciprocal(c))
+    atom = apply("max", ZERO, apply("add", ONE, apply("neg", reciprocal(c))))
+    for new in (plus(formula, atom), times(share, formula), plus(times(share, formula), atom)):
+        yield "the atom at 0 is left out, which holds a share 1 − n/p of the eigenvalues when p > n", new
+
+
+def _exchanges(claim: Claim, formula: Expr) -> Formulas:
+    names, sizes = _names(claim, formula), _sizes(claim)
+    for a, b in combinations(dict.fromkeys((*names, *sizes)), 2):
+        if a in names and (a in sizes) == (b in sizes):
+            yield f"{a.name} and {b.name} are swapped", substitute(formula, {a: b, b: a})
+    for c in (name for name in names if name not in sizes):
+        flipped = substitute(formula, {reciprocal(c): c, c: reciprocal(c)})
+        yield f"{c.name} stands for 1/{c.name}", flipped
+    for ratio in calls("div", formula):
+        if not _names(claim, ratio) and len(sizes) > 0:
+            yield "p/n stands for n/p", substitute(formula, {ratio: reciprocal(ratio)})
+
+
+def _powers(claim: Claim, formula: Expr, is_variance: bool) -> Formulas:
+    confused = "a variance and a standard deviation are confused"
+    yield confused if is_variance else "a square is missing", editing.squared(formula)
+    yield confused if is_variance else "the formula is for the square", editing.root(formula)
+    names = _names(claim, formula)
+    for name in names:
+        yield (
+            f"{name.name} stands for {name.name}^2",
+            substitute(formula, {editing.root(name): name, name: editing.squared(name)}),
+        )
+        yield (
+            f"{name.name}^2 stands for {name.name}",
+            substitute(formula, {editing.squared(name): name, name: editing.root(name)}),
+        )
+
+    def dropped(part: Expr) -> Expr | None:
+        return part.children[0] if is_call(part, "sqrt") or editing.root(part) in part.children else None
+
+    def added(part: Expr) -> Expr | None:
+        return (
+            editing.squared(part) if part in names or is_call(part, "add", "norm", "opnorm", "fro") else None
+        )
+
+    yield from (("a square or a root is one too many", new) for new in at_each_place(formula, dropped))
+    yield from (("a square is missing", new) for new in at_each_place(formula, added))
+
+
+def _factors() -> Formulas:
+    for size in (TWO, _ROOT_TWO, number(4)):
+        name = "√2" if size == _ROOT_TWO else "2" if size == TWO else "4"
+        yield f"a factor {name} is missing", size
+        yield f"a factor {name} is one too many", reciprocal(size)
+
+
+def _edge_scales(claim: Claim) -> Formulas:
+    written = (*(d.value for d in claim.syntax.definitions), *claim.syntax.sides)
+    if apply("TracyWidom", number(4)) in walk(*written):
+        for sixths in (1, -1, 2, -2, 4, -4, 8, -8):
+            factor = apply("pow", TWO, number(Fraction(sixths, 6)))
+            yield "the Tracy–Widom law at β = 4 is on another of its scales than the tabulated one", factor
+
+
+def _times(factor: Expr, formula: Expr) -> Expr:
+    below = factor.children[1] if is_call(factor, "div") else None
+    if (below or factor) in (TWO, number(4)):
+        size = Fraction(2 if (below or factor) == TWO else 4)
+        return scaled(formula, 1 / size if below else size)
+    return apply("div", formula, below) if below else times(factor, formula)
+
+
+def _constants(claim: Claim, formula: Expr) -> Formulas:
+    changes: list[tuple[str, Callable[[Expr], Expr]]] = [
+        (slip, partial(_times, factor)) for slip, factor in (*_edge_scales(claim), *_factors())
+    ]
+    changes.append(("a sign is wrong", editing.negated))
+    yield from ((slip, change(formula)) for slip, change in changes)
+    for slip, change in changes:
+        yield from ((slip, new) for new in each_term(formula, change))
+
+        def inside(part: Expr, change: Callable[[Expr], Expr] = change) -> Expr | None:
+            return (
+                apply(part.op, change(part.args[0]))
+                if isinstance(part, Apply) and part.op in ("exp", "log")
+                else None
+            )
+
+        yield from ((slip, new) for new in at_each_place(formula, inside))
+
+
+def _counts(claim: Claim, formula: Expr) -> Formulas:
+    sizes = _sizes(claim)
+    for amount, sign in ((-1, "−"), (1, "+")):
+
+        def shift(part: Expr, amount: int = amount) -> Expr | None:
+            terms = part.children if is_call(part, "add") else (part,)
+            return editing.shifted(part, amount) if any(term in sizes for term in terms) else None
+
+        for n in (name for name in _names(claim, formula) if name in sizes):
+            yield (
+                f"{n.name} stands for {n.name} {sign} 1",
+                substitute(formula, {n: editing.shifted(n, amount)}),
+            )
+        yield from (("a count is off by one", new) for new in at_each_place(formula, shift))
