@@ -18,6 +18,7 @@ Term = Callable[[int], Any]
 _DIRECT_TERMS = 400
 _MAX_TERMS = 200_000
 _FAR = 2**40
+_WINDOW = 16
 
 
 def _size(x: Any) -> Any:
@@ -74,12 +75,19 @@ def _added_up(term: Term, start: int, most: int) -> Any:
 def _require_convergence(term: Term, start: int) -> bool:
     """Raise `Undefined` for a series that diverges. Return whether its terms fall faster than any power."""
     with mp.extraprec(100):
-        (a, b), (c, d) = ((term(start + k), term(start + k + 1)) for k in (_FAR, 2 * _FAR))
-        if max(abs(a), abs(b)) and max(abs(c), abs(d)) >= max(abs(a), abs(b)) * (1 - 1e-6):
+        windows = [[term(start + k + i) for i in range(_WINDOW)] for k in (_FAR, 2 * _FAR, 1024 * _FAR)]
+        near, far, farthest = (max(map(abs, window)) for window in windows)
+        if near and min(far, farthest) >= near * (1 - 1e-6):
             raise Undefined("an infinite sum diverges: its terms do not tend to 0")
-        if a + b and abs(c + d) * 2 >= abs(a + b) * (1 - 1e-6):
+        pairs = [[a + b for a, b in zip(window[::2], window[1::2], strict=True)] for window in windows]
+        one_sign = len({mp.sign(x) for window in pairs for x in window}) == 1
+        if (
+            one_sign
+            and pairs[0][0]
+            and all(1024 * abs(b) >= abs(a) * (1 - 1e-6) for a, b in zip(*pairs[::2], strict=True))
+        ):
             raise Undefined("an infinite sum diverges: its terms fall no faster than 1/k")
-        return bool(abs(c) + abs(d) <= mp.eps * (abs(a) + abs(b)))
+        return bool(far <= mp.eps * near)
 
 
 def _accelerated(term: Term, start: int) -> Any:

@@ -13,12 +13,13 @@ from asymptotica.checks.tail_bounds.readings import (
     by_splitting,
     within_reach,
 )
-from asymptotica.checks.trial import Trial
+from asymptotica.checks.trial import TARGET_RESOLUTION, Trial
 from asymptotica.language import Point, Undefined
 
 # Shares of the allowance.
 _STUDY = 0.005  # drawing again at one of the best sites
 _SETTLING = 0.03
+_REFINING = 0.25
 _SPLITTING = 0.026
 _FOLLOWING = 0.3
 
@@ -68,11 +69,18 @@ class _Examination:
             earlier = len(self.found)
             for point in points:
                 self._settle(point, min(share, _SETTLING * self.allowance) if is_open else share)
+            if is_open and self._wants_more(self.found[earlier:]):
+                self._settle(points[-1], min(share / 2, _REFINING * self.allowance))
             if not any(found.supports for found in self.found[earlier:]):
                 self.undecided += self.found[earlier:][:1]
         if self.explorer.swept and self.explorer.sites:
             self._follow_into_tail()
             self._try_rare_events()
+
+    @staticmethod
+    def _wants_more(results: Sequence[Measurement]) -> bool:
+        """Whether the tightest point, which comes last, is neither clear of the bound nor well resolved."""
+        return bool(results) and not results[-1].clear and results[-1].resolution > 3 * TARGET_RESOLUTION
 
     def _finalists(self, starts: Sequence[Point]) -> list[list[Point]]:
         """For each combination of `at` values, the most promising points and the tightest."""
@@ -91,7 +99,7 @@ class _Examination:
                 (g for site in sites for g in site.glimpses), key=lambda g: g.tightness
             ).demand.point
             points = [site.point for site in leading]
-            finalists.append(points if tightest in points else [*points, tightest])
+            finalists.append([*(point for point in points if point != tightest), tightest])
         return finalists
 
     def _settle(self, point: Point, work: float) -> None:
@@ -157,7 +165,7 @@ def _conclusion(measured: list[Measurement], undecided: list[Measurement], sites
         if found.violated:
             return found.demand.refutation(found.estimate, found.stderr, f" ({found.method})")
     supporting = [found for found in measured if found.supports]
-    supporting.sort(key=lambda found: (found.demand.is_vacuous, -found.demand.tightness(found.estimate)))
+    supporting.sort(key=_prominence)
     shown = [*supporting, *(found for found in measured if not found.supports)]
     rows = [found.demand.row(found.estimate, found.stderr) for found in shown]
     if blocking := [*(found for found in measured if found.leaning and not found.supports), *undecided]:
@@ -171,6 +179,13 @@ def _conclusion(measured: list[Measurement], undecided: list[Measurement], sites
     looseness = demand.looseness(tightest.estimate or tightest.high, at_least=not tightest.estimate)
     summary = ONLY_VACUOUS if demand.is_vacuous else f"{looseness}: {_finding(tightest)} ({tightest.method})."
     return Evidence("supported", summary, tightest.resolution, rows, notes=_notes(supporting, sites))
+
+
+def _prominence(found: Measurement) -> tuple[int, float]:
+    """First the best resolved of those that touch the bound, then the others from the tightest."""
+    if not found.clear:
+        return 0, found.resolution
+    return 1 + found.demand.is_vacuous, -found.demand.tightness(found.estimate)
 
 
 def _finding(found: Measurement) -> str:

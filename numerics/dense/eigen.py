@@ -19,6 +19,7 @@ from asymptotica.numerics.program import FLOP, PASS
 
 _IMAGINARY_ROUNDING = 1e-7  # rounding can split a double real eigenvalue by the root of the precision
 _SQUARED_CONDITION = 1e5  # past this, the eigenvalues of F'F lose too many digits, and F itself is used
+_ROUNDING = 5e-16
 _ZERO_ENTRY = 1e-13
 _SIDE_BY_SIDE = 12, 1024  # the largest order, and the shortest batch, for the compiled Jacobi method
 _NEARLY_SQUARE = 0.6
@@ -112,7 +113,9 @@ class Problem:
         return Solution(values, vectors)
 
     def _finished(self, failed: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> Solution:
-        """Set the eigenvalues that the rank forces to be 0, and fix the sign of each vector."""
+        """Set to 0 the eigenvalues that the rank forces to be, or that are pure rounding. Orient the vectors."""
+        rounding = _ROUNDING * math.sqrt(self.n) * np.maximum(np.abs(values[:, :1]), np.abs(values[:, -1:]))
+        values = np.where(np.abs(values) <= rounding, 0, values)
         if self.psd:
             values = np.maximum(values, 0)
             values[:, self.rank :] = 0

@@ -1,5 +1,6 @@
 """Determinants, inverses and functions of matrices."""
 
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -16,26 +17,41 @@ from asymptotica.numerics.dense.batches import (
 )
 
 SINGULAR = 1e14  # a condition number past which rounding may be all that keeps a matrix invertible
-_LARGE = 64  # from this order, LAPACK is called on each matrix with the routine that suits it
-_ROUNDED_AWAY = 25  # how far, in logarithm, a determinant of pure rounding lies below Hadamard's bound
+_LARGE = 40  # from this order, LAPACK is called on each matrix with the routine that suits it
+_ROUNDED_AWAY = 25  # a determinant or a pivot this far below its scale, in logarithm, may be pure rounding
 _GRAM_CONDITION = 1e4
 _NEGATIVE_ROUNDING = 1e-14
 _RESIDUAL = 1e-9
 
 
 def signed_log_determinant(M: np.ndarray, psd: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The sign and log |det|. A singular matrix of whole numbers has the sign 0, whatever the rounding."""
-    factors = [_cholesky(one) for one in M] if psd and M.shape[1] >= _LARGE else [None]
-    if all(R is not None for R in factors):
-        sign, logarithm = np.ones(len(M)), 2 * np.log([R.diagonal().real for R in factors]).sum(axis=1)
-    else:
+    """The sign and log |det|. The sign is 0 where only rounding keeps the determinant from 0."""
+    n = M.shape[1]
+    if n < _LARGE:
         sign, logarithm = np.linalg.slogdet(M)
-    whole = np.flatnonzero(_is_whole(M) & (sign != 0) & np.isfinite(logarithm))
-    if len(whole):
-        hadamard = np.log(np.linalg.norm(M[whole], axis=2)).sum(axis=1)
-        doubtful = whole[logarithm[whole] < hadamard - _ROUNDED_AWAY]
-        sign[doubtful] *= np.linalg.matrix_rank(M[doubtful]) == M.shape[1]
+        doubtful = logarithm < n * np.log(norm(M) / math.sqrt(n)) - _ROUNDED_AWAY  # against Hadamard's bound
+    else:
+        pivots = np.array([_pivots(one, psd) for one in M])
+        sizes = np.abs(pivots)
+        sign, logarithm = np.sign(pivots).prod(axis=1), np.log(sizes).sum(axis=1)
+        doubtful = sizes.min(axis=1) < math.exp(-_ROUNDED_AWAY) * sizes.max(axis=1)
+    doubtful &= np.isfinite(logarithm)
+    if doubtful.any():
+        balanced = M[doubtful]
+        for axis in (1, 2):
+            balanced /= np.abs(balanced).max(axis=axis, keepdims=True)
+        sign[doubtful] *= np.linalg.matrix_rank(balanced) == n
     return sign, logarithm
+
+
+def _pivots(M: np.ndarray, psd: bool) -> np.ndarray:
+    """Numbers whose product is the determinant."""
+    from scipy.linalg import get_lapack_funcs
+
+    if psd and (R := _cholesky(M)) is not None:
+        return R.diagonal().real ** 2
+    LU, swaps, _ = get_lapack_funcs("getrf", (M,))(M.T)
+    return np.where(swaps == np.arange(len(M)), 1, -1) * LU.diagonal()
 
 
 def _cholesky(M: np.ndarray) -> Any:
