@@ -1,18 +1,23 @@
 """Only a certified end of a bracket refutes. Support may rest on the attained end, and then says so."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
+from asymptotica import numerics
 from asymptotica.checks.brackets import plateau, versions
 from asymptotica.checks.brackets.enclosure import Enclosure, NoEnclosure, open_calls
 from asymptotica.checks.brackets.versions import NARROW
 from asymptotica.checks.evidence import Evidence
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Claim, to_text
+from asymptotica.language.arithmetic import whole_at
 from asymptotica.language.statements import ExactLaw, Limit, LimitLaw, Relation
-from asymptotica.language.tree import EVENTS, Apply, averages, calls, frees
+from asymptotica.language.tree import EVENTS, ZERO, Apply, averages, calls, frees, randoms
 
+_ENDS = frozenset({"lower", "upper"})
+_ROUNDING = 1e-9
 _WIDTH_DRAWS = 4
 _WIDTH_WORK = 0.05  # the share of the allowance that measuring a bracket's width may take
 
@@ -48,12 +53,14 @@ def _judge_link(trial: Trial, claim: Claim, share: float) -> Evidence:
     if attained.outcome == "inconclusive":
         return attained
     if not isinstance(claim.statement, LimitLaw):
-        certified = versions.examined(trial, _certified(claim), share)
+        version = _certified(claim)
+        certified = attained if _fails_at(version, attained) else versions.examined(trial, version, share)
         if certified.outcome == "refuted":
             return replace(
                 certified, notes=[*certified.notes, "It fails at the certified end of each bracket."]
             )
-    summary = f"The best values found for {_names(claim)} go against it, but no certified bound does. {attained.summary}"
+    doubt = f"The best values found for {_names(claim)} go against it, but no certified bound does."
+    summary = f"{doubt} {attained.summary}"
     return Evidence(
         "inconclusive", summary, deviations=attained.deviations, notes=attained.notes, suspect=True
     )
@@ -82,6 +89,26 @@ def _certified(claim: Claim) -> Claim:
     return versions.lenient(Enclosure(claim, versions.proved))
 
 
+def _fails_at(version: Claim, evidence: Evidence) -> bool:
+    """Whether the counterexample of a search is also one to this version of its comparison."""
+    statement, example = version.statement, evidence.counterexample or {}
+    objects = (*frees(*version.expressions), *randoms(*version.expressions))
+    if not (isinstance(statement, Relation) and _is_sample_by_sample(version) and objects):
+        return False
+    if calls(_ENDS, *version.hypotheses) or not all(isinstance(example.get(x.name), list) for x in objects):
+        return False
+    point = {name: Fraction(value) for name, value in example["at"].items()}
+    known = {
+        x: np.reshape(example[x.name], (1, *(whole_at(size, point) for size in x.shape))) for x in objects
+    }
+    ((left, op, right),) = statement.links
+    a, b, allowed = (
+        float(v[0]) for v in numerics.evaluate([left, right, statement.tolerance or ZERO], point, known)
+    )
+    excess = {"le": a - b, "lt": a - b, "ge": b - a, "gt": b - a, "eq": abs(a - b) - allowed}.get(op, 0.0)
+    return excess > _ROUNDING * (abs(a) + abs(b) + sum(np.abs(x).max() for x in known.values()))
+
+
 def _is_sample_by_sample(claim: Claim) -> bool:
     fixed_sizes = not any(plateau.grows(claim, call.args[0]) for call in open_calls(*claim.expressions))
     return isinstance(claim.statement, Relation | Limit) and fixed_sizes and not averages(*claim.expressions)
@@ -91,7 +118,7 @@ def _qualified(trial: Trial, claim: Claim, evidence: Evidence) -> Evidence:
     resolution = None if evidence.resolution is None else max(evidence.resolution, float(NARROW))
     evidence = replace(evidence, resolution=resolution)
     if isinstance(claim.statement, Relation) and _is_sample_by_sample(claim):
-        note = f"A violation narrower than the bracket on {_names(claim)}, at most {float(NARROW):.1%}, would not show."
+        note = f"A violation within the width of a bracket, at most {float(NARROW):.1%}, would not show."
         return replace(evidence, notes=[*evidence.notes, note])
     wide = [to_text(call) for call in open_calls(*claim.expressions) if not _closes(trial, call, evidence)]
     if not wide:

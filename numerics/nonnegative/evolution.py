@@ -1,4 +1,4 @@
-"""The deterministic curves that simulations are set against, from their definitions, at mpmath's precision."""
+"""The deterministic curves that simulations are set against, at mpmath's working precision."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ def evolved(theta: Any, epsilon: Any, steps: int) -> tuple[Any, Any]:
         tau, correlation = theta * _bisect(lambda F: prior.overlap(theta * F) > F), mp.one
     else:
         tau = theta * mp.sqrt(prior.epsilon)
-        correlation = prior.mean(lambda V: _positive_mean(tau * V, 1)) / prior.norm(tau)
+        correlation = prior.mean(lambda V: _positive_mean(tau * V)) / prior.norm(tau)
         for _ in range(steps - 1):
             before, tau = tau, theta * prior.overlap(tau)
             correlation = prior.correlation(before, tau, correlation)
@@ -47,10 +47,10 @@ class _Prior:
 
     def norm(self, tau: Any) -> Any:
         """By Stein's lemma E(a + Z)₊² = a·E(a + Z)₊ + Φ(a)."""
-        return mp.sqrt(self.mean(lambda V: tau * V * _positive_mean(tau * V, 1) + _cdf(tau * V)))
+        return mp.sqrt(self.mean(lambda V: tau * V * _positive_mean(tau * V) + _cdf(tau * V)))
 
     def overlap(self, tau: Any) -> Any:
-        return self.mean(lambda V: V * _positive_mean(tau * V, 1)) / self.norm(tau)
+        return self.mean(lambda V: V * _positive_mean(tau * V)) / self.norm(tau)
 
     def correlation(self, tau: Any, other: Any, noise_correlation: Any) -> Any:
         product = self.mean(lambda V: _positive_product(tau * V, other * V, noise_correlation))
@@ -70,15 +70,23 @@ def _cdf(z: Any) -> Any:
     return mp.ncdf(z) if abs(z) < mp.prec else mp.mpf(z > 0)
 
 
-def _positive_mean(mean: Any, sd: Any) -> Any:
-    """E(mean + sd·Z)₊."""
-    return mean * _cdf(mean / sd) + sd * mp.npdf(mean / sd) if abs(mean) < sd * mp.prec else max(mean, 0)
+def _density(z: Any) -> Any:
+    return mp.npdf(z) if abs(z) < mp.prec else mp.zero
+
+
+def _positive_mean(a: Any) -> Any:
+    """E(a + Z)₊."""
+    return a * _cdf(a) + _density(a)
 
 
 def _positive_product(a: Any, b: Any, c: Any) -> Any:
-    """E(a + Z)₊(b + Z′)₊ for standard normals of correlation c."""
-    sd, reach = mp.sqrt(1 - c * c), mp.sqrt(2 * mp.prec)
-    start = max(-a, -reach)
-    return mp.quad(
-        lambda z: (a + z) * _positive_mean(b + c * z, sd) * mp.npdf(z), [start, max(start, 0), 2, reach]
-    )
+    """E(a + Z)₊(b + Z′)₊ at correlation c (Rosenbaum, 1961), with the chance of both by Plackett's integral."""
+    sd = mp.sqrt(1 - c * c) or mp.eps
+
+    def density(angle: Any) -> Any:
+        return mp.exp(-(a * a - 2 * a * b * mp.sin(angle) + b * b) / (2 * mp.cos(angle) ** 2)) / (2 * mp.pi)
+
+    both = _cdf(a) * _cdf(b) + mp.quad(density, [0, mp.asin(c)])
+    u, v = (a - c * b) / sd, (b - c * a) / sd
+    edges = a * _density(b) * _cdf(u) + b * _density(a) * _cdf(v)
+    return (a * b + c) * both + edges + sd * _density(a) * _density(v)

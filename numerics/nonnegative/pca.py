@@ -16,6 +16,7 @@ RELAXED_UP_TO = 300
 # Nearly tied top eigenvalues can cost the enumeration about ε^(2/3) of the matrix's norm.
 ENUMERATION_ERROR = 1e-10
 STEPS = 300
+_MAX_SUPPORTS = 2**15
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,13 @@ def nonnegative_pca(
     A, exponent = unit_scaled(W)
     n = len(A)
     if n <= EXACT_UP_TO:
-        x = _enumerated(A)
+        (found,) = enumerated(A[None])
     else:
         x = local_maximum(A, rng or np.random.default_rng(0), random_starts(n), STEPS)
-    lower = x @ A @ x - 4 * n * EPS * (x @ np.abs(A) @ x)
-    if n <= EXACT_UP_TO:
-        upper = lower + ENUMERATION_ERROR * np.linalg.norm(A)
-    else:
-        upper = ceiling(A) if certify else np.inf
-    return PCASolution(float(np.ldexp(lower, exponent)), float(np.ldexp(upper, exponent)), x)
+        found = PCASolution(float(_attained(A, x)), ceiling(A) if certify else np.inf, x)
+    return PCASolution(
+        float(np.ldexp(found.lower, exponent)), float(np.ldexp(found.upper, exponent)), found.x
+    )
 
 
 def ceiling(W: Array) -> float:
@@ -59,26 +58,44 @@ def random_starts(n: int) -> int:
     return 30 if n <= 300 else 14 if n <= 1000 else 6
 
 
-def _enumerated(W: Array) -> Array:
-    """A maximiser: on a smallest optimal support it is the top eigenvector of that principal submatrix.
+def enumerated(W: Array) -> list[PCASolution]:
+    """The optimum of each matrix in a stack of small, finite, symmetric ones."""
+    step = max(1, _MAX_SUPPORTS >> W.shape[1])
+    x = np.concatenate([_maximisers(W[start : start + step]) for start in range(0, len(W), step)])
+    lower = _attained(W, x)
+    upper = lower + ENUMERATION_ERROR * np.abs(W).sum(axis=2).max(axis=1)
+    return list(map(PCASolution, lower.tolist(), upper.tolist(), x))
+
+
+def _attained(W: Array, x: Array) -> Array:
+    """x'Wx for a unit x ≥ 0, less its rounding error."""
+    value, size = (np.einsum("...i,...ij,...j->...", x, M, x) for M in (W, np.abs(W)))
+    return value - 4 * x.shape[-1] * EPS * size
+
+
+def _maximisers(W: Array) -> Array:
+    """On a smallest optimal support, a maximiser is the top eigenvector of that principal submatrix.
 
     Supports are visited from the largest down. By interlacing, one whose top eigenvalue is below the best
     value so far has no better subset.
     """
-    n = len(W)
-    best = np.eye(n)[W.diagonal().argmax()]
-    best_value = W.diagonal().max()
-    supports = np.arange(n)[None]
+    count, n, _ = W.shape
+    diagonals = W.diagonal(axis1=1, axis2=2)
+    best, best_values = np.eye(n)[diagonals.argmax(axis=1)], diagonals.max(axis=1)
+    owners, supports = np.arange(count), np.tile(np.arange(n), (count, 1))
     while len(supports) and (size := supports.shape[1]) > 1:
-        blocks = W[supports[:, :, None], supports[:, None, :]]
+        blocks = W[owners[:, None, None], supports[:, :, None], supports[:, None, :]]
         spectra, vectors = np.linalg.eigh(blocks)
         candidates = np.abs(vectors[:, :, -1])
         values = np.einsum("si,sij,sj->s", candidates, blocks, candidates)
-        if values.max() > best_value:
-            best, best_value = np.zeros(n), values.max()
-            best[supports[values.argmax()]] = candidates[values.argmax()]
-        open_supports = supports[spectra[:, -1] > best_value]
+        np.maximum.at(best_values, owners, values)
+        leaders = np.flatnonzero(values == best_values[owners])
+        improved, first = np.unique(owners[leaders], return_index=True)
+        best[improved] = 0
+        best[improved[:, None], supports[leaders[first]]] = candidates[leaders[first]]
         # Dropping only indices below the first missing one reaches each subset exactly once.
-        parents, dropped = np.nonzero(open_supports == np.arange(size))
-        supports = open_supports[parents][np.arange(size) != dropped[:, None]].reshape(-1, size - 1)
+        promising = spectra[:, -1:] > best_values[owners, None]
+        parents, dropped = np.nonzero(promising & (supports == np.arange(size)))
+        kept = np.arange(size) != dropped[:, None]
+        owners, supports = owners[parents], supports[parents][kept].reshape(-1, size - 1)
     return best

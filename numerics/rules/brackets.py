@@ -10,8 +10,6 @@ from asymptotica.language import VOCABULARY, Undefined
 from asymptotica.language.tree import Apply, Expr, Free, apply, number
 from asymptotica.numerics.registry import PRECISE, WHOLE_KINDS, rewrite
 
-# Each maximum scales with its array, and moves by at most the Frobenius norm of a change in it.
-ROUNDING = 1e-13
 _SECONDS = 5e-3
 
 
@@ -28,22 +26,26 @@ def _upper(node: Apply) -> Expr:
 
 
 def _widened(name: str, end: str, *values: Any) -> Any:
-    """An end in mpmath: the float rule on the rounded array, moved outwards by what rounding can do."""
+    """An end in mpmath: the float rule on the rounded array, moved outwards by what rounding did.
+
+    Each maximum scales with its array, and moves by at most the Frobenius norm of a change in it.
+    """
     from asymptotica.numerics.sampler import evaluate
 
     array = np.atleast_2d(values[0])
-    scale = mp.norm(list(array.flat)) or mp.one
     if any(isinstance(entry, mp.mpc) for entry in array.flat):
         raise Undefined(f"{name} needs real entries")
+    scale = mp.ldexp(1, mp.mag(max(map(abs, array.flat)) or 1))
+    rounded = (array / scale).astype(float)
     shape = tuple(map(number, array.shape))
     free = Free("array", apply("Matrix", *shape), shape=shape)
     formals = VOCABULARY[name].formals(len(values))[1:]
     assert all(formal.kind in WHOLE_KINDS for formal in formals)
     call = apply(name, free, *(number(int(value)) for value in values[1:]))
-    (value,) = evaluate([apply(end, call)], {}, {free: (array / scale).astype(float)[None]})[0]
+    (value,) = evaluate([apply(end, call)], {}, {free: rounded[None]})[0]
     if np.isnan(value):
         raise NotImplementedError(f"{name} has no finite {end} end here")
-    margin = ROUNDING * any(array.flat)
+    margin = mp.norm(list((array / scale - rounded).flat))
     return scale * (mp.mpf(value) + (margin if end == "upper" else -margin))
 
 

@@ -33,7 +33,7 @@ def _sdp(W: np.ndarray) -> sdp.SDPSolution:
 
 
 def _sdp_cost(n: int) -> float:
-    return 2e-3 + 1.2e-4 * n + 3e-7 * n**2 + 7e-10 * n**3
+    return 2e-4 * min(n, 12) + 4e-5 * n + 5e-7 * n**2 + 7e-10 * n**3
 
 
 def _pca(W: np.ndarray) -> pca.PCASolution:
@@ -42,8 +42,8 @@ def _pca(W: np.ndarray) -> pca.PCASolution:
 
 def _pca_cost(n: int) -> float:
     if n <= pca.EXACT_UP_TO:
-        return 5e-5 * n + 2e-6 * 2**n
-    return 4e-3 + (4e-8 + 3e-9 * pca.random_starts(n)) * n**2
+        return 5e-6 + 1.5e-7 * n * 2**n
+    return 2.5e-3 + (4e-8 + 3e-9 * pca.random_starts(n)) * n**2
 
 
 def _spectral_cost(n: int) -> float:
@@ -52,19 +52,23 @@ def _spectral_cost(n: int) -> float:
 
 def _solve_each(solve: Callable[..., Any], name: str, hermitian: bool, W: np.ndarray, *more: float) -> Any:
     """A solution for each draw, or None for a draw that has no value."""
-    solutions = np.full(len(W), None)
-    for i, M in enumerate(W):
-        if np.isfinite(M).all():
-            try:
-                solutions[i] = solve(M / 2 + M.T.conj() / 2 if hermitian else M, *more)
-            except ClaimError as error:
-                raise error.prefixed(name) from None
+    solutions, finite = np.full(len(W), None), np.isfinite(W).all(axis=(1, 2))
+    stack = W[finite] / 2 + W[finite].mT.conj() / 2 if hermitian else W[finite]
+    if solve is _pca and hermitian and np.isrealobj(W) and stack.size and W.shape[1] <= pca.EXACT_UP_TO:
+        solutions[finite] = pca.enumerated(stack)
+        return solutions
+    try:
+        solutions[finite] = [solve(M, *more) for M in stack]
+    except ClaimError as error:
+        raise error.prefixed(name) from None
     return solutions
 
 
 def _read_each(read: Callable[..., Any], dims: Dims, solutions: np.ndarray, *more: float) -> np.ndarray:
-    missing = np.full(dims, np.nan)
-    return np.array([missing if s is None else np.reshape(read(s, *more), dims) for s in solutions])
+    solved = np.array([solution is not None for solution in solutions])
+    values = np.full((len(solutions), *dims), np.nan)
+    values[solved] = np.reshape([read(solution, *more) for solution in solutions[solved]], (-1, *dims))
+    return values
 
 
 def _reading(
@@ -183,8 +187,8 @@ def _evolved(which: int, theta: Any, epsilon: Any, t: Any) -> Any:
     return evolution.evolved(theta, epsilon, int(t))[which]
 
 
-_special("evolved_value", 0.1)(partial(_evolved, 0))
-_special("evolved_overlap", 0.1)(partial(_evolved, 1))
+_special("evolved_value", 0.015)(partial(_evolved, 0))
+_special("evolved_overlap", 0.015)(partial(_evolved, 1))
 
 
 @_special("low_degree_norm", 5e-3)

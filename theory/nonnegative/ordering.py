@@ -1,9 +1,13 @@
 """Inequalities between λ⁺, its relaxation and the spectrum that hold for every real symmetric matrix."""
 
+from asymptotica.language import Claim, Region
+from asymptotica.language.arithmetic import is_arithmetic, whole_at
 from asymptotica.language.statements import Relation
-from asymptotica.language.tree import ONE, ZERO, Apply, Expr, apply, calls
+from asymptotica.language.tree import ONE, ZERO, Apply, Expr, Free, apply, calls
 from asymptotica.theory.algebra.arrays import Array
 from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Opinion
+from asymptotica.theory.nonnegative.models import has_law
 
 _CHAIN = ("diagonal", "nnpca", "sdp", "eig", "opnorm", "fro")
 _REASONS = (
@@ -26,6 +30,42 @@ def proves_ordering(ctx: Context) -> bool:
         and (op == "ge" or _at_most(ctx, a, b))
         and (op == "le" or _at_most(ctx, b, a))
         for a, op, b in statement.links
+    )
+
+
+def horn_counterexample(ctx: Context) -> Opinion | None:
+    """The refutation of SDP ≤ λ⁺ over all symmetric matrices, if the claim allows a size of 5 or more."""
+    claim = ctx.claim
+    if not isinstance(claim.statement, Relation) or claim.statement.tolerance is not None:
+        return None
+    if not all(map(is_arithmetic, claim.hypotheses)):
+        return None
+    for a, op, b in claim.statement.links:
+        for small, large in [(a, b)] * (op in ("le", "lt", "eq")) + [(b, a)] * (op in ("ge", "gt", "eq")):
+            match small, large:
+                case Apply("sdp", (W,)), Apply("nnpca", (V,)) if W == V and _has_full_support(W):
+                    return _refuted_by_horn(claim, W.shape[0])
+    return None
+
+
+def _has_full_support(W: Expr) -> bool:
+    is_every = isinstance(W, Free) and W.set.op in ("Symmetric", "PSD")
+    return bool(W.shape) and (is_every or has_law(W, "GOE", "SpikedWigner", "SparsePCA"))
+
+
+def _refuted_by_horn(claim: Claim, size: Expr) -> Opinion | None:
+    points = [p for p in Region(claim).sample(40) if whole_at(size, p) > _COMPLETELY_POSITIVE]
+    if not points:
+        return None
+    steps = [
+        "Horn's matrix H, the circulant with first row (1, −1, 1, 1, −1), is copositive: λ⁺(−H) is 0.",
+        "The circulant X with first row (1, g, 0, 0, g)/5 and g = (√5 − 1)/2 is feasible, and tr(−HX) = √5 − 2.",
+        "Padding with zeros, adding a multiple of I or a small perturbation all leave a gap.",
+    ]
+    summary = "from size 5 on, the SDP can exceed λ⁺: on minus Horn's matrix they are √5 − 2 and 0"
+    witness = min(points, key=lambda point: whole_at(size, point))
+    return Opinion(
+        "refuted", summary, steps, ["Horn's matrix is copositive (Hall and Newman)"], witness=witness
     )
 
 

@@ -6,10 +6,10 @@ from asymptotica.language.tree import ONE, ZERO, Apply, Expr, apply, calls, is_c
 from asymptotica.theory import nonnegative
 from asymptotica.theory.context import Context
 from asymptotica.theory.free.orders import settled
-from asymptotica.theory.ledger import Estimate, Formula
+from asymptotica.theory.ledger import Estimate, Formula, Opinion
 from asymptotica.theory.nonnegative import limits
 from asymptotica.theory.nonnegative.models import has_law, noise_order
-from asymptotica.theory.nonnegative.ordering import proves_ordering
+from asymptotica.theory.nonnegative.ordering import horn_counterexample, proves_ordering
 from asymptotica.theory.registry import closed_form, expansion, limit, prover
 
 _ITERATES = frozenset({"amp", "nnpca_vector"})
@@ -55,6 +55,17 @@ def continuity(ctx: Context, node: Apply) -> sympy.Expr:
 @limit("nnpca", "sdp")
 def optimum(ctx: Context, node: Apply) -> sympy.Expr:
     return (limits.nnpca_limit if node.op == "nnpca" else limits.sdp_limit)(ctx, node.args[0])
+
+
+@limit("E", priority=40)
+def mean_optimum(ctx: Context, node: Apply) -> sympy.Expr | None:
+    match node.args:
+        case (Apply("nnpca" | "sdp") as call,):
+            ctx.step(
+                "It is at most the operator norm, which is uniformly integrable, so its mean converges too."
+            )
+            return optimum(ctx, call)
+    return None
 
 
 @expansion("nnpca", "sdp")
@@ -145,5 +156,5 @@ def _overlap(ctx: Context, x: Apply, Y: Expr, v: Expr) -> Estimate | None:
 
 
 @prover(priority=40)
-def ordering(ctx: Context) -> bool | None:
-    return proves_ordering(ctx) or None
+def ordering(ctx: Context) -> Opinion | bool | None:
+    return horn_counterexample(ctx) or proves_ordering(ctx) or None
