@@ -68,20 +68,16 @@ def run_simulation(
     quantity, points = claim.statement.left, _points(claim)
     dims = _dims(quantity, points)
     require_memory(8 * len(points) * samples * math.prod(dims), "the output")
-    units: list[tuple[int, int]] = []
-    tasks: list[Callable[[Progress], np.ndarray]] = []
-    work = 0.0
-    for index, point in enumerate(points):
-        open_sampler = partial(_sampler, quantity, point, wrapped, dense)
-        cost = open_sampler().cost
-        step = max(1, min(int(_UNIT / max(cost, 1e-9)), _UNIT_ENTRIES // math.prod(dims)))
-        work += cost * samples
-        for start in range(0, samples, step):
-            units.append((index, start))
-            tasks.append(
-                partial(_draw, open_sampler, min(step, samples - start), (seed, "simulate", index, start))
-            )
-    if work < _WORTH_SHARING:
+    openers = [partial(_sampler, quantity, point, wrapped, dense) for point in points]
+    costs = [open_sampler().cost for open_sampler in openers]
+    step = max(1, min(int(_UNIT / max(*costs, 1e-9)), _UNIT_ENTRIES // math.prod(dims)))
+    # The streams do not depend on the point, so a sweep that keeps the sizes also keeps the noise.
+    units = [(index, start) for index in range(len(points)) for start in range(0, samples, step)]
+    tasks = [
+        partial(_draw, openers[i], min(step, samples - start), (seed, "simulate", start))
+        for i, start in units
+    ]
+    if sum(costs) * samples < _WORTH_SHARING:
         workforce = replace(workforce, jobs=1)
     draws = np.empty((len(points), samples, *dims))
     for done, (position, block) in enumerate(workforce.run(tasks), 1):

@@ -1,5 +1,6 @@
 """What a numerical judge finds."""
 
+import re
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
@@ -47,7 +48,10 @@ def at_text(point: Point) -> str:
 
 def sentence(clause: str, point: Point) -> str:
     """A clause as a sentence that begins by saying where it applies."""
-    return f"At {point_text(point)}, {clause}." if point else f"{clause[0].upper()}{clause[1:]}."
+    if point:
+        return f"At {point_text(point)}, {clause}."
+    starts_with_a_word = re.match(r"[a-z]+,? [a-z0-9]", clause) and not re.match(r"[b-z] ", clause)
+    return f"{clause[0].upper() if starts_with_a_word else clause[:1]}{clause[1:]}."
 
 
 def point_json(point: Point) -> dict[str, int | float]:

@@ -34,7 +34,11 @@ def _judge_for(claim: Claim) -> Judge:
         return judge_bracketed
     if isinstance(statement, Relation):
         return _relation_judge(claim)
-    if isinstance(statement, ExactLaw | LimitLaw):
+    if isinstance(statement, LimitLaw):
+        from asymptotica.checks.asymptotic.limit_laws import judge_limit_law
+
+        return judge_limit_law
+    if isinstance(statement, ExactLaw):
         from asymptotica.checks.laws import judge_law
 
         return judge_law

@@ -23,7 +23,7 @@ def judge_mixed(trial: Trial) -> Evidence:
     """
     nodes = averages(*trial.claim.expressions)
     if len(nodes) != 1 or nodes[0].shape or frees(*nodes):
-        reason = "A statement about single draws can be searched with one scalar average in it; write the others out."
+        reason = "A statement about single draws may hold one scalar average; write the others out."
         return Evidence("inconclusive", reason)
     found = []
     for point in choose_points(trial, _POINTS):

@@ -1,5 +1,6 @@
 """Choose the points at which a claim is tried: on both sides of each threshold, and clear of it."""
 
+import contextlib
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -55,14 +56,19 @@ def switches(*roots: Expr) -> list[tuple[Expr, Expr]]:
     return [(a, b) for a, b in pairs if is_arithmetic(a) and is_arithmetic(b)]
 
 
+def _ends(trial: Trial) -> list[tuple[Expr, Expr]]:
+    """The two sides of each arithmetic inequality among the hypotheses."""
+    pairs = (comparison.args for comparison in calls(_ORDERINGS, *trial.claim.hypotheses))
+    return [(a, b) for a, b in pairs if is_arithmetic(a) and is_arithmetic(b)]
+
+
 def place_of(trial: Trial, point: Point) -> Place | None:
     far = trial.region.far(point)
     if far is None:
         return None
     pairs = [*switches(*trial.claim.expressions), *combinations(trial.region.sizes[:3], 2)]
     gaps = [gap(a, b, far) for a, b in pairs] + spike_gaps(trial, far)
-    ends = (comparison.args for comparison in calls(_ORDERINGS, *trial.claim.hypotheses))
-    bounds = [gap(a, b, far) for a, b in ends if is_arithmetic(a) and is_arithmetic(b)]
+    bounds = [gap(a, b, far) for a, b in _ends(trial)]
     margin = min((abs(g) for g in (*gaps, *bounds) if g), default=1.0)
     return Place(point, tuple((g > 0) - (g < 0) for g in gaps), margin)
 
@@ -113,6 +119,11 @@ def _traits(trial: Trial, place: Place) -> set[tuple[Hashable, float]]:
     point = place.point
     traits: set[tuple[Hashable, float]] = {(("cell", place.cell), 10 if is_interior(place) else 0.2)}
     traits.add((("at", *(point[name] for name in trial.claim.at)), 20))
+    if trial.region.moving is None:  # an exact formula most often fails on the edge of its hypotheses
+        for a, b in _ends(trial):
+            with contextlib.suppress(Undefined):
+                distance = abs(value_at(a, point) - value_at(b, point))
+                traits |= {((a, b, distance), 4.0)} if distance in (0, 1) else set()
     for name in trial.region.open:
         value = point[name]
         if trial.claim.parameters[name] == "integer":

@@ -13,6 +13,7 @@ from asymptotica.language import Point, Undefined
 
 _FIRST_STAGE = 0.04  # predicted seconds for each point
 _GROWTH = 4
+_CHEAP = 1.0  # predicted seconds within which a finer resolution than the target is sought
 
 
 class Study(Protocol):
@@ -29,15 +30,9 @@ class _Site:
     evidence: Evidence
     idle: int = 0
 
-    @property
-    def settled(self) -> bool:
-        resolution = self.evidence.resolution
-        fine = (
-            self.evidence.outcome == "supported"
-            and resolution is not None
-            and resolution <= TARGET_RESOLUTION
-        )
-        return fine or self.idle > 2
+    def is_settled(self, target: float) -> bool:
+        resolution = self.evidence.resolution if self.evidence.outcome == "supported" else None
+        return self.idle > 2 or (resolution is not None and resolution <= target)
 
 
 def survey(trial: Trial, begin: Callable[[Place, int], Study], count: int) -> Evidence:
@@ -59,7 +54,8 @@ def survey(trial: Trial, begin: Callable[[Place, int], Study], count: int) -> Ev
             break
     final = False
     while not final and not any(site.evidence.outcome == "refuted" for site in sites):
-        active = [site for site in sites if not site.settled]
+        target = TARGET_RESOLUTION / (5 if trial.spent + 3 * work * len(sites) < _CHEAP else 1)
+        active = [site for site in sites if not site.is_settled(target)]
         work *= _GROWTH
         final = not active or 2.5 * work * len(active) > trial.remaining
         for position, site in enumerate(active):

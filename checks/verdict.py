@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from asymptotica.checks.evidence import Evidence, point_json
+from asymptotica.checks.brackets import is_bracketed
+from asymptotica.checks.evidence import Evidence, point_json, sentence
 from asymptotica.checks.judges import FAULT, examine
 from asymptotica.checks.result import Result, Verdict
 from asymptotica.checks.settings import ALLOWANCE, Settings
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from asymptotica.theory import Opinion
 
 _CONFIRMING = 1 / 16  # the share of the allowance for numerics that only have to confirm theory
+_CONFIRMING_A_SEARCH = 1 / 4  # where each draw is an optimisation
 _ON_CORRECTION = 1 / 40
 
 
@@ -44,7 +46,8 @@ def reach_verdict(
     opinion = _consult_theory(claim, result) if settings.route != "numerics" and model is None else None
     decided = opinion is not None and opinion.outcome is not None
     allowance = ALLOWANCE[settings.effort]
-    trial = Trial(claim, settings.seed, allowance * (_CONFIRMING if decided else 1), model, on_work=on_work)
+    share = 1 if not decided else _CONFIRMING_A_SEARCH if is_bracketed(claim) else _CONFIRMING
+    trial = Trial(claim, settings.seed, allowance * share, model, on_work=on_work)
     if opinion is not None:
         trial.suspects, trial.rate = [opinion.witness] if opinion.witness else [], opinion.rate
     evidence = _consult_numerics(trial, optional=decided) if settings.route != "theory" else None
@@ -81,7 +84,7 @@ def _consult_theory(claim: Claim, result: Result) -> "Opinion | None":
     except Exception as error:  # the other route can still reach a verdict
         result.notes.append(f"The symbolic route failed with {error!r}. {FAULT}")
         return None
-    return opinion
+    return replace(opinion, summary=sentence(opinion.summary, {}))
 
 
 def _consult_numerics(trial: Trial, optional: bool) -> Evidence:

@@ -7,7 +7,7 @@ from typing import Literal
 from asymptotica.language.errors import ClaimError
 from asymptotica.language.printing import claim_text, to_text
 from asymptotica.language.statements import Quantity, Statement
-from asymptotica.language.syntax import Approach, Definition, Syntax
+from asymptotica.language.syntax import Approach, Definition, Syntax, free_names
 from asymptotica.language.tree import Apply, Expr, Free, Name, Random, walk
 from asymptotica.language.vocabulary import VOCABULARY
 
@@ -62,11 +62,11 @@ def used_definitions(syntax: Syntax, also: Sequence[str] = ()) -> tuple[Definiti
     """The definitions that the statement, the clauses and the names in `also` lead to."""
     by_name = {definition.name: definition for definition in syntax.definitions}
     pinned = [value for pin in syntax.at for value in pin.values]
-    pending = [*syntax.sides, *syntax.where, *pinned, *map(Name, also), *filter(None, [syntax.tolerance])]
-    used: set[str] = set()
+    roots = [*syntax.sides, *syntax.where, *pinned, *filter(None, [syntax.tolerance])]
+    pending, used = {*also, *free_names(*roots)}, set()
     while pending:
-        for node in walk(pending.pop()):
-            if isinstance(node, Name) and node.name in by_name and node.name not in used:
-                used.add(node.name)
-                pending.append(by_name[node.name].value)
+        name = pending.pop()
+        if name in by_name and name not in used:
+            used.add(name)
+            pending |= free_names(by_name[name].value)
     return tuple(definition for definition in syntax.definitions if definition.name in used)

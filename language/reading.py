@@ -9,12 +9,13 @@ from asymptotica.language.domains import whole_numbers
 from asymptotica.language.errors import MAX_POINTS, ClaimError, suggestion
 from asymptotica.language.forms import read_statement
 from asymptotica.language.grammar import not_a_function
+from asymptotica.language.latex.meanings import with_meanings
 from asymptotica.language.parser import read
 from asymptotica.language.resolve import Resolver, Signature
 from asymptotica.language.shapes import Shapes, constant
 from asymptotica.language.sizes import counted_by
 from asymptotica.language.statements import Expansion, Relation, Statement
-from asymptotica.language.syntax import GREEK, Definition, Pin, Syntax
+from asymptotica.language.syntax import GREEK, Definition, Pin, Syntax, free_names
 from asymptotica.language.tree import (
     Apply,
     Expr,
@@ -43,9 +44,9 @@ def parse_setting(text: str, model: Signature) -> Claim:
     """The claim's parameters and clauses around a model's arguments, for trying the model out first."""
     syntax = read(text, None, frozenset(model.parameters))
     arguments = tuple(map(Name, model.parameters))
-    known = {*model.parameters, *_names(*(v for pin in syntax.at for v in pin.values))}
-    known |= _names(*(d.value for d in used_definitions(Syntax(syntax.definitions, arguments))))
-    where = tuple(event for event in syntax.where if _names(event) <= known)
+    known = {*model.parameters, *free_names(*(v for pin in syntax.at for v in pin.values))}
+    known |= free_names(*(d.value for d in used_definitions(Syntax(syntax.definitions, arguments))))
+    where = tuple(event for event in syntax.where if free_names(event) <= known)
     setting = Syntax(syntax.definitions, (apply("add", Name("pi"), *arguments),), where=where)
     setting = replace(setting, at=tuple(pin for pin in syntax.at if pin.name in known))
     return resolve(replace(setting, definitions=used_definitions(setting)), text, model)
@@ -67,6 +68,8 @@ def _resolve(written: Syntax, text: str, model: Signature) -> Claim:
     defined = {d.name: resolver.value(Name(d.name, span=d.span)) for d in syntax.definitions}
     statement = read_statement(syntax, resolver)
     hypotheses = tuple(part for event in syntax.where for part in _conjuncts(resolver.event(event)))
+    if resolver.meanings:
+        return _resolve(with_meanings(written, resolver.meanings), text, model)
     used = used_definitions(syntax, list(model.parameters))
     roots = (*statement.expressions, *hypotheses)
     integers = {name for size in whole_numbers(*roots, *defined.values()) for name in counted_by(size)}
@@ -80,7 +83,7 @@ def _resolve(written: Syntax, text: str, model: Signature) -> Claim:
     }
     claim = Claim(
         text,
-        replace(written, definitions=tuple(d for d in written.definitions if d in used)),
+        replace(written, definitions=_needed(written, used, set(domains))),
         statement,
         domains,
         hypotheses,
@@ -93,20 +96,15 @@ def _resolve(written: Syntax, text: str, model: Signature) -> Claim:
     return claim
 
 
-def _names(*roots: Expr) -> set[str]:
-    """The names that stand free in written trees."""
-    found: set[str] = set()
-    for root in roots:
-        match root:
-            case Name(name):
-                found.add(name)
-            case Apply("sum" | "prod", (term, Name(index), *limits)):
-                found |= (_names(term) - {index}) | _names(*limits)
-            case Apply("keyword", (_, value)):
-                found |= _names(value)
-            case _:
-                found |= _names(*root.children)
-    return found
+def _needed(written: Syntax, used: tuple[Definition, ...], parameters: set[str]) -> tuple[Definition, ...]:
+    """The used definitions, and any without which a parameter would occur in no definition or clause."""
+    clauses = {pin.name for pin in written.at} | {written.approach.variable if written.approach else ""}
+    missing = (
+        parameters - clauses - free_names(*written.where, *(d.value for d in used)) - {d.name for d in used}
+    )
+    declaring = [[d.name for d in written.definitions if name in free_names(d.value)] for name in missing]
+    kept = {*used, *used_definitions(written, [name for names in declaring for name in names[:1]])}
+    return tuple(d for d in written.definitions if d in kept)
 
 
 def _conjuncts(event: Expr) -> list[Expr]:
@@ -120,12 +118,12 @@ def _equations_as_definitions(syntax: Syntax) -> Syntax:
     where, pins = [], list(syntax.at)
     for event in syntax.where:
         match event:
-            case Apply("eq", (Name(name) as target, value)) if name not in taken | _names(value):
+            case Apply("eq", (Name(name) as target, value)) if name not in taken | free_names(value):
                 taken.add(name)
                 pins.append(Pin(name, (value,), target.span))
             case _:
                 where.append(event)
-    formulas = [pin for pin in pins if len(pin.values) == 1 and _names(*pin.values) - {"pi"}]
+    formulas = [pin for pin in pins if len(pin.values) == 1 and free_names(*pin.values) - {"pi"}]
     definitions = (*syntax.definitions, *(Definition(p.name, "=", p.values[0], p.span) for p in formulas))
     at = tuple(pin for pin in pins if pin not in formulas)
     return replace(syntax, definitions=definitions, where=tuple(where), at=at)
@@ -154,9 +152,9 @@ def _check_definitions(syntax: Syntax, text: str, model: Signature) -> None:
 
 def _resolver(syntax: Syntax, model: Signature) -> Resolver:
     objects = (d.value for d in syntax.definitions if d.relation != "=")
-    anchored = _names(*objects, *syntax.where) | {pin.name for pin in syntax.at} | set(model.parameters)
+    anchored = free_names(*objects, *syntax.where) | {pin.name for pin in syntax.at} | set(model.parameters)
     anchored |= {syntax.approach.variable} if syntax.approach else set()
-    declared = (anchored | _names(*(d.value for d in syntax.definitions))) - set(VOCABULARY)
+    declared = (anchored | free_names(*(d.value for d in syntax.definitions))) - set(VOCABULARY)
     return Resolver(syntax.definitions, frozenset({*declared, *model.parameters}), frozenset(anchored), model)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from asymptotica.language.errors import Span
-from asymptotica.language.tree import Expr
+from asymptotica.language.tree import Apply, Expr, Name
 
 GREEK = {
     "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "ζ": "zeta", "η": "eta",
@@ -58,3 +58,19 @@ class Syntax:
     approach: Approach | None = None
     where: tuple[Expr, ...] = ()
     at: tuple[Pin, ...] = ()
+
+
+def free_names(*roots: Expr) -> set[str]:
+    """The names that stand free in written trees."""
+    found: set[str] = set()
+    for root in roots:
+        match root:
+            case Name(name):
+                found.add(name)
+            case Apply("sum" | "prod", (term, Name(index), *limits)):
+                found |= (free_names(term) - {index}) | free_names(*limits)
+            case Apply("keyword", (_, value)):
+                found |= free_names(value)
+            case _:
+                found |= free_names(*root.children)
+    return found

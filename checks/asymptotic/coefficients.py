@@ -159,7 +159,7 @@ class _Study:
         return _Fit(reading, claimed, influence, rows[::-2])
 
     def _choose_width(self) -> tuple[Fraction, Array]:
-        """Close the nodes in on 0 until the fit stops changing. The last change bounds its truncation error."""
+        """Close in on 0 until the fit stops changing. The last change bounds its truncation error."""
         best: tuple[float, Fraction, Array] | None = None
         previous = None
         for width in _WIDTHS:
@@ -184,7 +184,7 @@ class _Study:
         return best[1], best[2]
 
     def _scales(self, fit: _Fit) -> Array:
-        """A coefficient is held against its claimed value or, if that is 0, against what its size might be."""
+        """A coefficient is held against its claimed value or, if that is 0, against a likely size."""
         sizes = np.abs(fit.claimed)
         spreads = np.subtract(*np.quantile(fit.influence[:_PILOT], [0.84, 0.16], axis=0)) / 2
         neighbours = np.maximum(np.append(sizes[1:], 0), np.insert(sizes[:-1], 0, 0))

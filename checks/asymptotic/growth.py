@@ -3,14 +3,17 @@
 import math
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
 from asymptotica.checks.asymptotic.envelope import divergence
 from asymptotica.checks.asymptotic.ladder import MISS, SHRINKING, Rung
 from asymptotica.checks.asymptotic.reading import Finding, find_limit, range_text
+from asymptotica.checks.asymptotic.slopes import Slopes, is_climbing
 from asymptotica.checks.asymptotic.statistics import ladder_of, median
-from asymptotica.checks.evidence import Deviation, Evidence, percent, point_json, sentence
+from asymptotica.checks.asymptotic.study import LadderStudy
+from asymptotica.checks.evidence import Deviation, Evidence, percent
 from asymptotica.checks.points import Place
 from asymptotica.checks.sampling.estimates import Estimator
 from asymptotica.checks.sampling.members import choose_members
@@ -41,8 +44,8 @@ def _terms(expr: Expr) -> list[Expr]:
     return [expr]
 
 
-class GrowthStudy:
-    """The ladder measures (A − B)/r: its estimate if no randomness is left, or else the median of its size."""
+class GrowthStudy(LadderStudy):
+    """The ladder measures (A − B)/r: its estimate or, if it is random, the median of its size."""
 
     def __init__(self, trial: Trial, place: Place, turn: int) -> None:
         statement = trial.claim.statement
@@ -70,7 +73,7 @@ class GrowthStudy:
         return self.values[expr, rung.n]
 
     def _last_term(self, rungs: list[Rung]) -> list[float]:
-        """The size at each rung of the smallest term that is stated, in units of r. Terms of one order add."""
+        """The size at each rung of the smallest term that is stated, in units of r."""
         terms = _terms(self.main) if self.main != ZERO and not self.main.shape else []
         ends = [
             [abs(self._value(term, rung) / self._value(self.gauge, rung)) for rung in rungs[-2:]]
@@ -83,20 +86,16 @@ class GrowthStudy:
         largest = reduce(lambda a, b: apply("max", a, b), (apply("abs", term) for term in last))
         return [self._value(largest, rung) / abs(self._value(self.gauge, rung)) for rung in rungs]
 
-    def advance(self, work: float, final: bool) -> Evidence:
-        for share in (0.3, 0.7) if not self.ladder.steps else (1.0,):
+    def climb(self, work: float) -> None:
+        if self.ladder.fine:
             sizes = [abs(float(rung.reading.value[0])) for rung in self.ladder.rungs()]
-            typical = float(np.median(sizes)) if sizes else 1.0
-            self.ladder.climb(share * work, (0.003 if self.ladder.fine else 0.1) * typical)
-        everything = [replace(rung, reading=_real(rung.reading)) for rung in self.ladder.rungs()]
-        finding = self._find(everything, final)
-        evidence = Evidence(finding.outcome, sentence(finding.reason, self.point), suspect=finding.suspect)
-        evidence.deviations = [self._row(rung) for rung in everything]
-        evidence.resolution = finding.error if finding.outcome == "supported" else None
-        evidence.notes = [finding.note] if finding.note else []
-        if finding.outcome == "refuted":
-            evidence.counterexample = {"at": point_json(self.point)}
-        return evidence
+            self.ladder.climb(work, 0.003 * float(np.median(sizes or [1.0])))
+        else:
+            self.ladder.climb(work, 0.08, relative=True)
+
+    def conclude(self, final: bool) -> Evidence:
+        rungs = [replace(rung, reading=_real(rung.reading)) for rung in self.ladder.rungs()]
+        return self.evidence(self._find(rungs, final), [self._row(rung) for rung in rungs])
 
     def _row(self, rung: Rung) -> Deviation:
         gauge, reading = abs(self._value(self.gauge, rung)), rung.reading
@@ -115,16 +114,23 @@ class GrowthStudy:
             return Finding("inconclusive", gate)
         what = "the ratio to the rate" if self.two_sided else "the remainder, divided by its claimed size,"
         note = f"Measured over {range_text(self.ladder, rungs)}."
-        slow = self.ladder.character.is_logarithmic
-        slope = _Slope(rungs)
-        runs_away = divergence(rungs, slow)[0] != 0 or slope.persists(1, slow)
-        vanishes = slope.persists(-1, slow)
-        refuting = runs_away or (vanishes and self.two_sided)
+        slow, log_top = self.ladder.character.is_logarithmic, math.log(rungs[-1].n)
+        powers, logs = Slopes.of_n(rungs), Slopes.of_log_n(rungs)
+
+        def trend(sign: int) -> str | None:
+            if exponent := powers.persistent(sign, 0.05 + (3 if slow else 0.3) / log_top):
+                return f" like the power {exponent:.2g}"
+            if rungs[-1].n >= 1e5 and (exponent := logs.persistent(sign, 0.35)):
+                return f" like the power {exponent:.2g} of the logarithm" if abs(exponent) < 1.3 else ""
+            return "" if sign > 0 and divergence(rungs, slow)[0] else None
+
+        grows, vanishes = trend(1), trend(-1)
+        refuting = grows is not None or (vanishes is not None and self.two_sided)
         if short := self.ladder.too_short(rungs, final, refuting):
             return Finding("inconclusive", short, suspect=refuting)
         if refuting:
-            like = f", like the power {slope.late:.2g}" if slope.persists(1, slow) or vanishes else ""
-            return Finding("refuted", f"{what} {'grows' if runs_away else 'falls to 0'}{like}", note=note)
+            how = f"falls to 0{vanishes}" if grows is None else f"grows{grows}"
+            return Finding("refuted", f"{what} {how}", note=note)
         if self.little and not vanishes:
             scale = self._last_term(rungs)[-1]
             first = float(np.abs(rungs[0].reading.value[0]))
@@ -134,13 +140,15 @@ class GrowthStudy:
             verb = {"refuted": "does not tend", "supported": "tends"}.get(found.outcome)
             error = found.error / (scale if scale > 0 else 1.0)
             return replace(found, reason=f"{what} {verb} to 0" if verb else found.reason, error=error)
-        unseen = slope.unseen(self.two_sided, slow)
-        if unseen <= TOLERANCE:
-            reason = f"{what} levels off or falls" if not self.two_sided else f"{what} levels off"
+        signs = (1, -1) if self.two_sided else (1,)
+        lingering = any(powers.lingers(s, 0.15 / log_top) or logs.lingers(s, 0.15) for s in signs)
+        unseen = powers.unseen(self.two_sided)
+        if unseen <= TOLERANCE and not lingering:
+            reason = f"{what} {'levels off' if self.two_sided else 'falls' if vanishes else 'stays bounded'}"
             return Finding(
                 "supported", f"{reason}; an exponent off by {unseen:.2g} would have shown", None, unseen, note
             )
-        if not self.two_sided and self.signed:
+        if not self.two_sided and self.signed and not lingering:
             return self._resolve_last_term(rungs, what, note)
         return Finding("inconclusive", f"{what} has not levelled off; try --effort deep", note=note)
 
@@ -148,8 +156,8 @@ class GrowthStudy:
         """Where noise swamps the remainder itself, say how well the last stated term is confirmed."""
         bounds = [abs(float(rung.reading.value[0])) + float(rung.reading.radius[0]) for rung in rungs]
         shares = [bound / size for bound, size in zip(bounds, self._last_term(rungs), strict=True)]
-        error = min((max(pair) for pair in zip(shares[1:], shares[2:], strict=False)), default=math.inf)
-        if _is_climbing(rungs):
+        error = min((max(pair) for pair in pairwise(shares[1:])), default=math.inf)
+        if is_climbing(rungs):
             return Finding(
                 "inconclusive", f"{what} is still growing; try --effort deep", note=note, suspect=True
             )
@@ -165,81 +173,3 @@ def _real(reading: Reading) -> Reading:
         return reading
     value, radius, stderr = (np.hypot(*x).reshape(1) for x in (reading.value, reading.radius, reading.stderr))
     return replace(reading, value=value, radius=radius, stderr=stderr)
-
-
-def _is_climbing(rungs: list[Rung]) -> bool:
-    """Whether the size rises clearly on the last two steps that noise lets one see, and does not slow."""
-    sizes = np.abs([rung.reading.value[0] for rung in rungs])
-    radii = np.array([rung.reading.radius[0] for rung in rungs])
-    for stride in (1, 2):
-        rises, noise = sizes[stride:] - sizes[:-stride], 0.7 * np.hypot(radii[stride:], radii[:-stride])
-        for i in range(stride, len(rises)):
-            beyond = (sizes + radii)[i + stride :] >= sizes[i + stride] + 0.5 * rises[i] * np.arange(
-                len(rises) - i
-            ) / stride
-            if (
-                rises[i] > max(noise[i], 0.85 * rises[i - stride])
-                and rises[i - stride] > noise[i - stride]
-                and beyond.all()
-            ):
-                return True
-    return False
-
-
-class _Slope:
-    """The exponent of a ratio's size over the top of the ladder (`late`), and over the stretch before."""
-
-    def __init__(self, rungs: list[Rung]) -> None:
-        self.top = rungs[-1]
-        self.stretches = []
-        for span in (3.9, 15, 250, 60_000):
-            middle = next((r for r in reversed(rungs) if span * r.n <= self.top.n), None)
-            bottom = middle and next((r for r in reversed(rungs) if span * r.n <= middle.n), None)
-            if middle and bottom:
-                self.stretches.append(
-                    (_exponent(bottom, middle), _exponent(middle, self.top), _exponent(bottom, self.top))
-                )
-        self.late = self.stretches[-1][1][2] if self.stretches else math.nan
-
-    def persists(self, sign: int, slow: bool) -> bool:
-        """Whether it grows (1) or falls (−1) as a power: clearly, and as fast at the end as before."""
-        least = 0.05 + (3 if slow else 0.3) / math.log(self.top.n)
-        for early, late, _ in self.stretches:
-            early_low, early_high = sorted(sign * end for end in early[:2])
-            late_low = min(sign * end for end in late[:2])
-            if (
-                early_low > least
-                and late_low > least
-                and late_low > 0.6 * min(early_high, 1.5 * late_low + 0.3)
-            ):
-                return True
-        return False
-
-    def unseen(self, two_sided: bool, slow: bool) -> float:
-        """The largest error in the exponent that the ladder leaves open; infinite if a slope lingers."""
-        best = math.inf
-        for early, late, whole in self.stretches:
-            signs = (1, -1) if two_sided else (1,)
-            lingers = any(
-                sign * late[2] > 0.6 * sign * early[2]
-                and min(sign * end for end in whole[:2]) > 0.1 * slow / math.log(self.top.n) ** 0.5
-                for sign in signs
-            )
-            if lingers and abs(late[2]) > 0.002:
-                return math.inf
-            for low, high, _ in (late, whole):
-                best = min(
-                    best, max(high, -low if two_sided else (high - low) / 2 if high > 0 else 0.0, 1e-3)
-                )
-        return best
-
-
-def _exponent(low: Rung, high: Rung) -> tuple[float, float, float]:
-    """The least, the greatest and the measured log-log slope of the size between two rungs."""
-    length = math.log(high.n / low.n)
-    (a, da), (b, db) = ((abs(float(r.reading.value[0])), float(r.reading.radius[0])) for r in (low, high))
-
-    def slope(before: float, after: float) -> float:
-        return (math.log(max(after, 1e-300)) - math.log(max(before, 1e-300))) / length
-
-    return slope(a + da, b - db), slope(a - da, b + db), slope(a, b)

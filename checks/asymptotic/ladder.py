@@ -1,5 +1,6 @@
 """A ladder of sizes at one point: which rungs to climb to, and how many draws each gets."""
 
+import contextlib
 import copy
 import math
 from collections.abc import Callable, Iterator
@@ -25,6 +26,8 @@ REACH = 1000  # the size below which a plateau is too easily taken for a limit
 SHRINKING = 0.2  # the least decay exponent of a spread that counts as concentration
 WINDOW = 2.0  # δ·n^(1/3), at a relative distance δ from a transition, below which a rung is critical
 _MAX_DRAWS = 1_500_000
+_DASH = 0.08
+_NOTHING = 1e-12
 _ROUNDED_AT_HUGE_SIZES = frozenset({"norm", "matmul", "sum", "eig", "sv", "opnorm", "tr", "fro"})
 
 
@@ -78,6 +81,7 @@ class Ladder(Generic[S]):
         self.character = Character(trial, place.point)
         self.steps: list[_Step[S]] = []
         self._shadows: dict[float, Any] = {}
+        self._goal: Callable[[Reading], float] = lambda _: 0.0
         self.ahead = self._sources()
         self.next = next(self.ahead, None)
         if self.next is None:
@@ -121,54 +125,72 @@ class Ladder(Generic[S]):
         here, there = ([*(gap(a, b, p) for a, b in pairs), *spike_gaps(self.trial, p)] for p in (point, far))
         return all(a * b >= 0 for a, b in zip(here, there, strict=False))
 
-    def climb(self, work: float, precision: float) -> None:
+    def climb(self, work: float, precision: float, relative: bool = False) -> None:
         """Add the rungs that `work` can reach, then draws, aiming at a radius of `precision` on each."""
+        self._goal = (
+            (lambda reading: precision * np.abs(reading.value).max()) if relative else lambda _: precision
+        )
         start = self.trial.spent
         while self.next is not None:
-            n, point, source = self.next
-            wanted = self._draws_wanted(n, precision)
+            n, _, source = self.next
+            wanted = self._draws_wanted(n, relative)
             left = work - (self.trial.spent - start)
             if wanted is None or (source.cost * wanted > (0.7 if self.steps else 1.0) * left and source.cost):
                 break
-            first = int(min(1000, 0.02 * work / max(source.cost, 1e-12)))
-            try:
-                source.extend(max(wanted, first))
-                self.steps.append(_Step(n, point, source, self.read(source)))
-            except Undefined:
-                pass
-            self.next = next(self.ahead, None)
+            self._add_rung(max(wanted, int(min(1000, 0.02 * work / max(source.cost, 1e-12)))))
             if source.cost == 0 and len(self.steps) > 5 and self.trial.spent - start > work:
                 break
-        self._deepen(work - (self.trial.spent - start), precision)
+        self._deepen(work - (self.trial.spent - start))
 
-    def _draws_wanted(self, n: float, precision: float) -> int | None:
+    def _add_rung(self, count: int) -> None:
+        assert self.next is not None
+        n, point, source = self.next
+        with contextlib.suppress(Undefined):
+            source.extend(count)
+            self.steps.append(_Step(n, point, source, self.read(source)))
+        self.next = next(self.ahead, None)
+
+    def stretch(self) -> bool:
+        """Climb on few draws, as high as a small share of the allowance permits. True if it climbed."""
+        before, limit = (
+            len(self.steps),
+            self.trial.spent + min(_DASH * self.trial.allowance, self.trial.remaining),
+        )
+        while self.next is not None and self.trial.spent + self.next[2].cost * self.least < limit:
+            self._add_rung(max(self.least, int(min(1000, 0.01 / max(self.next[2].cost, 1e-12)))))
+        return len(self.steps) > before
+
+    def _shortfall(self, reading: Reading) -> float:
+        """The factor by which a rung's draws fall short of the goal."""
+        return min(float(reading.radius.max()) / max(self._goal(reading), 1e-300), 1e9) ** 2
+
+    def _draws_wanted(self, n: float, relative: bool) -> int | None:
         """The draws that would make a new rung worth having; None if it would only be noise."""
         if len(self.steps) < 4:
             return self.least
-        top, decay = self.steps[-1], self.spread_exponent()
-        spread = top.reading.spread * math.exp(-decay * math.log(n / top.n))
-        needed = (5 * spread / max(precision, 1e-300)) ** 2 if math.isfinite(spread) else 0.0
-        if decay >= SHRINKING:
-            return self.least
+        top, decay = self.steps[-1], 0.0 if relative else self.spread_exponent()
+        needed = top.source.count * self._shortfall(top.reading) * (n / top.n) ** max(-2 * decay, -2)
+        needed = min(needed, _MAX_DRAWS + 1) if math.isfinite(needed) else 0.0
         if decay < -0.1 and top.n >= 4 * REACH and needed > _MAX_DRAWS:
             return None
         pressing = top.n < REACH or self._critical(top.point, top.n / 16)
-        return int(np.clip(needed, self.least, max(self.least, 300 if pressing else 20_000)))
+        if decay >= SHRINKING:  # the bias is then about as large as one draw's spread
+            most = self.least if pressing else 200
+        else:
+            most = min(300, 4 * self.least) if pressing else 2000 if relative else 20_000
+        return int(np.clip(needed, self.least, max(self.least, most)))
 
-    def _deepen(self, work: float, precision: float) -> None:
+    def _deepen(self, work: float) -> None:
         """Share the work among the rungs that are still too noisy, most of it near the top."""
-        goal = precision / 3
         noisy = [
-            s for s in self.steps if s.source.cost and (s.reading.radius.max() > goal or s.reading.doubt)
+            s for s in self.steps if s.source.cost and (self._shortfall(s.reading) > 0.2 or s.reading.doubt)
         ]
         weights = [1.0 if self.fine else 0.7**depth for depth in reversed(range(len(noisy)))]
         for step, weight in zip(noisy, weights, strict=True):
-            source, total = step.source, sum(weights)
-            enough = source.count * (step.reading.radius.max() / max(goal, 1e-300)) ** 2
-            affordable = source.count + max(work, 0) * weight / total / source.cost
-            count = int(
-                min(affordable, _MAX_DRAWS, source.capacity, math.inf if step.reading.doubt else enough)
-            )
+            source = step.source
+            enough = math.inf if step.reading.doubt else 6 * source.count * self._shortfall(step.reading)
+            affordable = source.count + max(work, 0) * weight / sum(weights) / source.cost
+            count = int(min(affordable, _MAX_DRAWS, source.capacity, enough))
             if count > 1.2 * source.count:
                 source.extend(count)
                 step.reading = self.read(source)
@@ -191,7 +213,12 @@ class Ladder(Generic[S]):
 
     def rungs(self, read: Callable[[S], Reading] | None = None) -> list[Rung]:
         """Every rung, measured in the ladder's own way or in another."""
-        return [Rung(s.n, s.point, s.reading if read is None else read(s.source)) for s in self.steps]
+        readings = [s.reading if read is None else read(s.source) for s in self.steps]
+        if self.steps and self.steps[0].source.cost:
+            first = self.steps[0].reading
+            if np.abs(first.value).max() + first.spread < _NOTHING:  # an identity: all that grows is rounding
+                readings = [r.widened(_NOTHING * s.n) for r, s in zip(readings, self.steps, strict=True)]
+        return [Rung(s.n, s.point, reading) for s, reading in zip(self.steps, readings, strict=True)]
 
     def shadow(
         self, open_at: Callable[[Point, Known, object], T], read: Callable[[T], Reading], most: int
@@ -213,8 +240,7 @@ class Ladder(Generic[S]):
         doubtful = [i for i, rung in enumerate(rungs) if rung.reading.doubt]
         doubt = rungs[doubtful[-1]].reading.doubt if doubtful else None
         kept = rungs[doubtful[-1] + 1 if doubtful else 0 :]
-        while kept and not np.isfinite(kept[-1].reading.radius).all():
-            kept.pop()
+        kept = [rung for rung in kept if np.isfinite(rung.reading.radius).all()]
         if doubt and (len(kept) < 4 or (doubt == HEAVY_TAILS and kept[0].reading.count < 1000)):
             return kept, doubt
         if rescaled:
@@ -233,6 +259,8 @@ class Ladder(Generic[S]):
         """Below `REACH`, only a last word is given, and only a regular claim may be refuted."""
         top = rungs[-1]
         size = max(top.n, self.trial.region.largest_size(top.point))
+        if refuting and size < self.character.horizon:
+            return f"its constants could hide a change of regime up to sizes of {self.character.horizon:.1g}"
         allowed = self.character.is_regular if refuting else not self.character.is_opaque
         if size >= REACH or (final and allowed and size >= REACH / 8):
             return None

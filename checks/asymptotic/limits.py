@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from asymptotica.checks.asymptotic.envelope import divergence, envelope
-from asymptotica.checks.asymptotic.ladder import MISS, Ladder, Rung
+from asymptotica.checks.asymptotic.ladder import MISS, Rung
 from asymptotica.checks.asymptotic.margins import follow_margin, is_stuck
-from asymptotica.checks.asymptotic.rates import CAUTIOUS, SLOW
+from asymptotica.checks.asymptotic.rates import CAUTIOUS
 from asymptotica.checks.asymptotic.reading import Finding, find_limit, range_text, sizes_needed
 from asymptotica.checks.asymptotic.statistics import ladder_of, median, quartile_range
-from asymptotica.checks.evidence import Deviation, Evidence, percent, point_json, sentence
+from asymptotica.checks.asymptotic.study import LadderStudy
+from asymptotica.checks.decimals import with_tolerance
+from asymptotica.checks.evidence import Deviation, Evidence, percent
 from asymptotica.checks.points import Place
 from asymptotica.checks.sampling.draws import Draws
 from asymptotica.checks.sampling.estimates import Estimator
@@ -19,7 +21,6 @@ from asymptotica.checks.sampling.members import choose_members
 from asymptotica.checks.sampling.readings import HEAVY_TAILS
 from asymptotica.checks.survey import survey
 from asymptotica.checks.trial import TARGET_RESOLUTION, Trial
-from asymptotica.language import Point
 from asymptotica.language.arithmetic import value_at
 from asymptotica.language.statements import Limit
 from asymptotica.language.tree import apply, difference, is_call, parameters
@@ -35,10 +36,13 @@ def judge_limit(trial: Trial) -> Evidence:
         return Evidence("inconclusive", reason)
     infinite = statement.right in (apply("oo"), apply("neg", apply("oo")))
     study = _Unbounded if infinite else LimitStudy
-    return survey(trial, lambda place, turn: study(trial, statement, place, turn), 3)
+    evidence = survey(trial, lambda place, turn: study(trial, statement, place, turn), 3)
+    if evidence.outcome == "refuted":
+        evidence.correction = with_tolerance(trial, judge_limit)
+    return evidence
 
 
-class LimitStudy:
+class LimitStudy(LadderStudy):
     """The ladder measures A − B, or its norm if that is an array or is complex."""
 
     def __init__(self, trial: Trial, statement: Limit, place: Place, turn: int) -> None:
@@ -79,22 +83,31 @@ class LimitStudy:
             typical if 1e-12 < typical < math.inf and not is_call(self.statement.left, "P") else 1.0
         ), False
 
-    def advance(self, work: float, final: bool) -> Evidence:
-        for share in (0.3, 0.7) if not self.ladder.steps else (1.0,):
-            self.ladder.climb(share * work, TARGET_RESOLUTION / 5 * self._scale(self.ladder.rungs())[0])
-        if not self.by_norm and any(
-            _is_complex(step.source, step.reading.value) for step in self.ladder.steps[:1]
-        ):
+    def climb(self, work: float) -> None:
+        self.ladder.climb(work, TARGET_RESOLUTION / 10 * self._scale(self.ladder.rungs())[0])
+        if not self.by_norm and any(_is_complex(s.source, s.reading.value) for s in self.ladder.steps[:1]):
             self._measure_by_norm()
             self.claimed.clear()
-            return self.advance(work, final)
+            self.climb(work)
+
+    def conclude(self, final: bool) -> Evidence:
         rungs = self.ladder.rungs()
-        if self.gap.is_random and any(rung.reading.doubt == HEAVY_TAILS for rung in rungs[2:]):
+        heavy = self.gap.is_random and any(rung.reading.doubt == HEAVY_TAILS for rung in rungs[2:])
+        if heavy:
             rungs = self.ladder.rungs(median)
         scale, relative = self._scale(rungs)
         allowed = self.statement.tolerance
         tolerance = abs(float(value_at(allowed, rungs[-1].point))) if allowed and rungs else 0.0
         finding = find_limit(self.ladder, rungs, scale, final, tolerance=tolerance)
+        if (
+            heavy
+            and finding.outcome == "refuted"
+            and finding.interval
+            and 0 < self.ladder.spread_exponent() < 0.3
+        ):
+            finding = replace(
+                finding, outcome="inconclusive", reason=f"{HEAVY_TAILS}, so the rate is unknown"
+            )
         if self.gap.is_random and finding.outcome != "refuted":
             finding = self._concentration(finding, final, tolerance, scale)
         elif (
@@ -113,17 +126,17 @@ class LimitStudy:
         rungs, gate = self.ladder.usable(ranges, rescaled=self.ladder.spread_exponent() < 0.1)
         slow = self.ladder.character.is_logarithmic
         if gate is None and not self.ladder.too_short(rungs, final, refuting=True):
-            interval = envelope(rungs, SLOW if slow else CAUTIOUS)
+            interval = envelope(rungs, self.ladder.character.rate)
             if interval.low[0] > 2 * tolerance or divergence(rungs, slow)[0] > 0:
                 reason = f"it stays random: its interquartile range is still {rungs[-1].reading.value[0]:.3g}"
                 return Finding("refuted", reason, note=f"Measured over {range_text(self.ladder, rungs)}.")
         if finding.outcome != "supported":
             return finding
-        first, top = (median(self.ladder.steps[i].source) for i in (0, -1))
+        first, top = (float(rungs[i].reading.value[0]) if rungs else math.inf for i in (0, -1))
         decay = self.ladder.spread_exponent()
-        negligible = top.spread <= max(tolerance / 6, 1e-9 * scale)
-        if negligible or (top.spread < 0.6 * first.spread and (decay > 0.1 or slow)):
-            unseen = 0.0 if negligible or decay > 0.1 else top.spread
+        negligible = top <= max(tolerance / 4, 1e-9 * scale)
+        if negligible or (top < 0.6 * first and (decay > 0.1 or slow)):
+            unseen = 0.0 if negligible or decay > 0.1 else top
             return replace(finding, error=finding.error + unseen)
         return replace(finding, outcome="inconclusive", reason="the spread is not seen to shrink")
 
@@ -145,8 +158,7 @@ class LimitStudy:
                 if finding.outcome == "refuted"
                 else f"{located}{': ' * bool(reason)}{reason}"
             )
-        evidence = Evidence(finding.outcome, sentence(reason, self.place.point), deviations=rows)
-        evidence.notes, evidence.suspect = [finding.note] if finding.note else [], finding.suspect
+        evidence = self.evidence(replace(finding, reason=reason), rows)
         if finding.outcome == "supported":
             evidence.resolution = finding.error / scale if relative else finding.error
             size = percent(evidence.resolution) if relative else f"{finding.error:.2g}"
@@ -155,47 +167,45 @@ class LimitStudy:
                 evidence.notes.append(
                     f"At the largest size, one draw has a spread of {rungs[-1].reading.spread:.2g}."
                 )
-        if finding.outcome == "refuted":
-            evidence.counterexample = {"at": point_json(rungs[-1].point)}
-        elif rungs:
+        if rungs and finding.outcome != "refuted":
             evidence.sizes_needed = [sizes_needed(self.ladder, rungs, scale if relative else 1.0)]
         return evidence
 
 
-class _Unbounded:
+class _Unbounded(LadderStudy):
     """`A -> oo` or `A -> -oo`."""
 
     def __init__(self, trial: Trial, statement: Limit, place: Place, turn: int) -> None:
         self.sign = 1 if is_call(statement.right, "oo") else -1
-        self.point: Point = place.point
         self.ladder = ladder_of(trial, place, turn, statement.left, median)
         self.random = statement.left.is_random
 
-    def advance(self, work: float, final: bool) -> Evidence:
-        sizes = [abs(float(rung.reading.value[0])) for rung in self.ladder.rungs()]
-        self.ladder.climb(work, 0.02 * max(sizes, default=1.0))
-        everything = self.ladder.rungs()
-        rows = [replace(_row(rung, 0.0, None), claimed=None) for rung in everything]
+    def climb(self, work: float) -> None:
+        self.ladder.climb(work, 0.02, relative=True)
+
+    def conclude(self, final: bool) -> Evidence:
+        rungs = self.ladder.rungs()
+        rows = [replace(_row(rung, 0.0, None), claimed=None) for rung in rungs]
+        return self.evidence(self._find(rungs, final), rows)
+
+    def _find(self, everything: list[Rung], final: bool) -> Finding:
         rungs, gate = self.ladder.usable(everything, rescaled=False)
         gate = gate or self.ladder.too_short(rungs, final, refuting=True)
         if gate is not None:
-            return Evidence("inconclusive", sentence(gate, self.point), deviations=rows)
+            return Finding("inconclusive", gate)
         heading = self.sign * divergence(rungs, logarithmic=False)[0]
         top, span = rungs[-1].reading, range_text(self.ladder, rungs)
         if heading > 0 and (not self.random or abs(top.value[0]) > 0.5 * top.spread):
             resolution = float(top.radius[0] / abs(top.value[0]))
-            return Evidence(
-                "supported", sentence(f"it speeds away over {span}", self.point), resolution, rows
-            )
+            return Finding("supported", f"it speeds away over {span}", error=resolution)
         interval = envelope(rungs, CAUTIOUS)
         settled = self.ladder.character.is_regular and interval.width < 0.1 * max(
-            abs(top.value[0]), *sizes[:1], 1e-9
+            abs(top.value[0]), abs(rungs[0].reading.value[0])
         )
         if heading < 0 or settled:
             found = "diverges the other way" if heading < 0 else f"settles near {top.value[0]:.4g}"
-            return Evidence("refuted", sentence(f"it {found} over {span}", self.point), deviations=rows)
-        reason = f"it is not seen to diverge over {span}; try --effort deep"
-        return Evidence("inconclusive", sentence(reason, self.point), deviations=rows)
+            return Finding("refuted", f"it {found} over {span}")
+        return Finding("inconclusive", f"it is not seen to diverge over {span}; try --effort deep")
 
 
 def _is_complex(source: Draws | Estimator, value: np.ndarray) -> bool:

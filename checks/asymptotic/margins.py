@@ -8,7 +8,6 @@ import numpy as np
 
 from asymptotica.checks.asymptotic.envelope import divergence, envelope
 from asymptotica.checks.asymptotic.ladder import MISS, Ladder, Rung
-from asymptotica.checks.asymptotic.rates import CAUTIOUS, SLOW
 from asymptotica.checks.asymptotic.reading import Finding, find_limit, range_text
 from asymptotica.checks.sampling.draws import Draws
 from asymptotica.checks.sampling.estimates import Estimator
@@ -58,7 +57,7 @@ def follow_margin(
     slow = ladder.character.is_logarithmic
     top = rungs[-1].reading
     located = find_limit(shadow, rungs, 1e-3 * abs(float(top.value[0])) + 1e-300, final)
-    interval = located.interval or envelope(rungs, SLOW if slow else CAUTIOUS)
+    interval = located.interval or envelope(rungs, ladder.character.rate)
     scores = [replace(rung, reading=_score(rung.reading)) for rung in rungs]
     concentrating = shadow.spread_exponent() > 0.1
     stays = (interval.low[0] > 0 and concentrating) or divergence(scores, slow)[0] > 0

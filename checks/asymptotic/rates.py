@@ -1,6 +1,8 @@
 """What may be assumed about how fast finite sizes approach a limit."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -8,6 +10,7 @@ from functools import cached_property
 from asymptotica.checks.trial import Trial
 from asymptotica.language import VOCABULARY, Point, Undefined
 from asymptotica.language.arithmetic import is_arithmetic, value_at
+from asymptotica.language.domains import sizes_in
 from asymptotica.language.tree import (
     AVERAGES,
     EVENTS,
@@ -15,17 +18,19 @@ from asymptotica.language.tree import (
     Expr,
     Random,
     calls,
+    is_call,
     parameters,
     randoms,
     walk,
 )
 
-_SPECTRAL = frozenset(
-    "add neg mul div pow matmul matpow transpose index range matrix sum cases abs sqrt log exp re im pi max min "  # noqa: SIM905
-    "eig sv eigvec spectrum overlap planted noise latent data tr logdet inv pinv sqrtm logm expm diag Id e ones "
-    "norm opnorm fro sin_angle Normal Uniform Rademacher Exponential Bernoulli ChiSquared Chi Beta fixed".split()
-)
-_HEAVY_LAWS = ("StudentT", "model")
+_SPECTRAL = frozenset({
+    "add", "neg", "mul", "div", "pow", "matmul", "matpow", "transpose", "index", "range", "matrix", "sum",
+    "cases", "abs", "sqrt", "log", "exp", "re", "im", "max", "min", "eig", "sv", "eigvec", "spectrum",
+    "overlap", "planted", "noise", "latent", "data", "tr", "logdet", "inv", "pinv", "sqrtm", "logm", "expm",
+    "diag", "Id", "e", "ones", "norm", "opnorm", "fro", "sin_angle",
+})  # fmt: skip
+_HEAVY_LAWS = frozenset({"StudentT", "model"})
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,50 @@ class Character:
     @cached_property
     def is_regular(self) -> bool:
         """Spectral statistics of light-tailed ensembles with fixed parameters converge at power rates."""
-        return not self.is_logarithmic and all(map(self._regular, self.nodes))
+        return not self.is_logarithmic and not self.has_odd_powers and all(map(self._regular, self.nodes))
+
+    @cached_property
+    def has_odd_powers(self) -> bool:
+        """Whether n has an exponent outside the sixths, which can leave a rate of any slowness."""
+        for base, exponent in (call.args for call in calls("pow", *self.nodes)):
+            if self.moves(base) and not base.is_random:
+                fixed = is_arithmetic(exponent) and not self.moves(exponent)
+                if not fixed or (6 * value_at(exponent, self.point)).denominator != 1:
+                    return True
+        return False
+
+    @cached_property
+    def rate(self) -> Rate:
+        """The rate that can be assumed without a look at the data."""
+        laws = [law for node in randoms(*self.nodes) for law in calls("StudentT", node.law)]
+        heavy = any(
+            self.moves(law) or value_at(law.args[0], self.point) <= 5
+            for law in laws
+            if is_arithmetic(law.args[0])
+        )
+        return SLOW if self.is_logarithmic or self.has_odd_powers or heavy else CAUTIOUS
+
+    @cached_property
+    def horizon(self) -> float:
+        """The size below which the constants on the left side could hide a change of regime.
+
+        A constant of size h or 1/h competes with √n until n = h². So does a threshold given to 1/h.
+        """
+        left = self.trial.claim.statement.left
+        sizes = {*sizes_in(left), *(call.args[1] for call in calls("pow", left))}
+
+        def is_constant(node: Expr) -> bool:
+            return is_arithmetic(node) and not self.moves(node) and not is_call(node, *EVENTS)
+
+        def values(*roots: Expr) -> Iterator[Fraction]:
+            for node in filter(is_constant, walk(*roots, stop=is_constant)):
+                with contextlib.suppress(Undefined):
+                    yield from [value_at(node, self.point)] * (node not in sizes)
+
+        heights = [max(abs(value), 1 / abs(value)) for value in values(left) if value]
+        thresholds = values(*(side for event in calls(EVENTS, left) for side in event.args))
+        heights += [Fraction(value.denominator) for value in thresholds if value.denominator < 10**30]
+        return 4 * float(min(max(heights, default=1), 10**100)) ** 2
 
     def _regular(self, node: Expr) -> bool:
         match node:
@@ -129,11 +177,7 @@ class Character:
                 formals = VOCABULARY[law.op].formals(len(law.args)) if law.op in VOCABULARY else []
                 settings = [a for a, formal in zip(law.args, formals, strict=False) if formal.kind != "size"]
                 drifting = law.shape and any(is_arithmetic(a) and self._unbounded(a) for a in walk(*settings))
-                return law.op not in _HEAVY_LAWS and not drifting
-            case Apply("pow", (base, exponent)) if self.moves(base) and not base.is_random:
-                if not is_arithmetic(exponent) or self.moves(exponent):
-                    return False
-                return (6 * value_at(exponent, self.point)).denominator == 1
+                return not calls(_HEAVY_LAWS, law) and not drifting
             case Apply(op):
                 return op in _SPECTRAL or op in EVENTS or op in AVERAGES or not self.moves(node)
         return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from asymptotica.checks.asymptotic.envelope import Interval, divergence, envelope
 from asymptotica.checks.asymptotic.ladder import SHRINKING, Ladder, Rung
-from asymptotica.checks.asymptotic.rates import CAUTIOUS, SLOW, Rate, power
+from asymptotica.checks.asymptotic.rates import SLOW, Rate, power
 from asymptotica.checks.evidence import Outcome, percent, point_json
 from asymptotica.checks.trial import TARGET_RESOLUTION, TOLERANCE
 from asymptotica.language.printing import value_text
@@ -42,22 +42,25 @@ def find_limit(
         return Finding("inconclusive", gate)
     character = ladder.character
     creeping = 0.02 < decay < 0.12 and rungs[-1].n > 1e5  # a spread that falls like a power of log n
-    rate = SLOW if character.is_logarithmic or (creeping and not character.is_regular) else CAUTIOUS
+    rate = SLOW if creeping and not character.is_regular else character.rate
     span = range_text(ladder, rungs)
-    running = divergence(rungs, rate is SLOW)
+    running = divergence(rungs, character.is_logarithmic)
     if (running * rungs[-1].reading.value > tolerance).any() and not ladder.too_short(rungs, final, True):
         return Finding("refuted", "it diverges", note=f"It speeds away steadily over {span}.")
     interval = envelope(rungs, rate, shared=shared)
     may_refute = True
-    if not interval.excludes(tolerance) and interval.extent > TARGET_RESOLUTION * scale:
-        faster = _faster_rate(ladder, decay)
-        if faster is not None:
-            sharper = envelope(rungs, faster, concentrated=decay >= SHRINKING and not shared, shared=shared)
-            if sharper.width < interval.width:
-                interval, rate, may_refute = sharper, faster, character.is_regular
+    faster = _faster_rate(ladder, decay)
+    if faster and not interval.excludes(tolerance) and interval.extent > TARGET_RESOLUTION / 4 * scale:
+        # Only the first of these guards against a turning point, and so only it may refute.
+        guarded = envelope(rungs, faster, concentrated=decay >= SHRINKING and not shared, shared=shared)
+        narrowest = min(guarded, envelope(rungs, faster, shared=shared), key=lambda found: found.extent)
+        if guarded.excludes(tolerance):
+            interval, rate, may_refute = guarded, faster, character.is_regular
+        elif narrowest.width < interval.width:
+            interval, rate, may_refute = narrowest, faster, False
     note = f"Measured over {span}, assuming that the remaining bias shrinks at least like {rate.text}."
     excluded = interval.excludes(tolerance)
-    gate = ladder.too_short(rungs[: rungs.index(interval.top) + 1], final, excluded)
+    gate = ladder.too_short(rungs, final, excluded)
     if gate is not None or (excluded and not may_refute):
         reason = gate or "the sizes in reach point elsewhere, but the rate is not known; try --effort deep"
         return Finding("inconclusive", reason, interval, suspect=excluded, note=note)
@@ -76,9 +79,9 @@ def find_limit(
 
 
 def _faster_rate(ladder: Ladder[Any], decay: float) -> Rate | None:
-    """A power rate, where the claim's form or theory vouches for one. The bias is no slower than the spread."""
+    """A power rate, where the claim's form vouches for one: the bias is no slower than the spread."""
     character, known = ladder.character, ladder.trial.rate
-    if character.is_logarithmic:
+    if character.is_logarithmic or character.has_odd_powers:
         return None
     if decay >= SHRINKING and (character.is_regular or decay >= 0.3):
         return power(0.7 * min(decay, 1.0, known or 1.0))

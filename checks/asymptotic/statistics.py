@@ -23,15 +23,13 @@ def mean(draws: Draws) -> Reading:
     def statistic(values: np.ndarray) -> Reading:
         rows = values.mean(axis=1, keepdims=True)
         reading = mean_reading(rows.mean(axis=0), rows, MISS)
-        if values.shape[1] > 1:  # one pick of an eigenvalue is as random as the spectrum is wide
-            return replace(reading, spread=float(values.std()))
         return replace(reading, spread=_median(values).spread) if reading.doubt else reading
 
     return draws.read_scalar(statistic)
 
 
 def _median(values: np.ndarray) -> Reading:
-    return quantile_reading(values.reshape(-1, 1) if len(values) < 2 else values, np.array([0.5]), MISS)
+    return quantile_reading(values, np.array([0.5]), MISS)
 
 
 def median(draws: Draws) -> Reading:

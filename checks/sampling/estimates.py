@@ -19,6 +19,7 @@ from asymptotica.checks.sampling.readings import (
     mean_reading,
     real_components,
 )
+from asymptotica.checks.sampling.rounding import jittered
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point, Undefined
 from asymptotica.language.tree import Apply, Expr, averages, frees
@@ -116,9 +117,9 @@ class Estimator:
         fixed = {node: np.asarray(value)[None] for node, value in self.known.items()}
         fixed.update({node: np.array([float(integral.value)]) for node, integral in self.integrals.items()})
 
-        def outer(shifts: dict[Apply, np.ndarray]) -> Array:
+        def outer(shifts: dict[Apply, np.ndarray], formula: Expr = expr) -> Array:
             moved = {node: part.value[None] + shifts.get(node, 0.0) for node, part in parts.items()}
-            return real_components(numerics.evaluate([expr], self.point, {**fixed, **moved})[0])
+            return real_components(numerics.evaluate([formula], self.point, {**fixed, **moved})[0])
 
         count = self.count
         value = outer({})[0]
@@ -140,6 +141,7 @@ class Estimator:
             reading = replace(reading, doubt=None)
         there, back = (outer(shifts) for shifts in _probes(parts, count, miss))
         slack = np.sqrt(np.mean((there + back - 2 * value) ** 2, axis=0)) / 2
+        slack += np.abs(outer({}, jittered(expr, inside_averages=False))[0] - value)
         for node, part in parts.items():
             ends = np.array([-part.slack, part.slack]).reshape(2, *[1] * part.value.ndim)
             if node.op == "P":
@@ -204,7 +206,7 @@ def _average(node: Apply, drawn: dict[Expr, np.ndarray], controls: np.ndarray, m
 def _controlled(
     value: np.ndarray, influence: np.ndarray, controls: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Subtract control variates of mean zero. Each half is fitted on the other, so the mean stays unbiased."""
+    """Subtract control variates of mean zero. Fitting each half on the other keeps the mean unbiased."""
     half = len(influence) // 2
     halves = (slice(None, half), slice(half, None))
     residual = influence.copy()

@@ -55,7 +55,7 @@ def mean_reading(value: Array, influence: Array, miss: float, magnitude: Array |
     stderr = spread / math.sqrt(count)
     rounding = ROUNDING * np.maximum(np.abs(value), magnitude)
     radius = (q + skewness * (2 * q * q + 1) / (3 * math.sqrt(count))) * stderr + rounding
-    heavy = (concentration >= max(0.02, 30 / count)) & (spread > rounding)
+    heavy = (concentration >= max(0.02, 100 / count)) & (spread > rounding)
     return Reading(value, radius, stderr, float(spread.max()), count, HEAVY_TAILS if heavy.any() else None)
 
 
@@ -76,7 +76,10 @@ def quantile_reading(draws: Array, levels: Array, miss: float) -> Reading:
         deviation = np.minimum(deviation, shares + 1 / picks)
     reach = q * deviation / math.sqrt(count) + (1 + q * q * np.abs(1 - 2 * levels) / 6) / ordered.size
     radius = np.maximum(np.abs(at(levels + reach) - value), np.abs(at(levels - reach) - value))
-    spread = float(np.diff(at(np.array([0.25, 0.75])))[0] / 1.349 if picks == 1 else draws.mean(axis=1).std())
+    if picks > 1:
+        spread = float(radius[np.isfinite(radius)].max(initial=0.0)) * math.sqrt(count) / q
+    else:
+        spread = float(np.diff(at(np.array([0.25, 0.75])))[0]) / 1.349
     rounding = ROUNDING * float(np.abs(at(np.array([0.05, 0.95]))).max())
     return Reading(value, radius + rounding, radius / q, spread, count)
 
