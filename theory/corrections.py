@@ -9,11 +9,13 @@ from functools import partial
 from asymptotica.language import Claim, ClaimError, parse, to_text
 from asymptotica.language.statements import Expansion, Growth, Limit, Relation
 from asymptotica.language.tree import Number, averages
-from asymptotica.theory import results
 from asymptotica.theory.comparison.asymptotics import order_of
 from asymptotica.theory.context import Context
 from asymptotica.theory.derivation import claim_text
 from asymptotica.theory.ledger import Nowhere, Unknown
+from asymptotica.theory.results import forms
+from asymptotica.theory.results.pieces import Result
+from asymptotica.theory.series import series
 
 _JUST = Fraction(1, 1000)
 
@@ -46,25 +48,25 @@ def _to_the_last_digit(claim: Claim) -> Iterator[str]:
                 )
 
 
-def _finders(claim: Claim) -> Iterator[Callable[[Context], results.Result]]:
+def _finders(claim: Claim) -> Iterator[Callable[[Context], Result]]:
     statement, left = claim.statement, claim.statement.left
     match statement:
         case Relation():
             sides = (left, *statement.others)
             is_identity = statement.operators == ("eq",)
             for side in [side for side in sides if averages(side)] or [left] * is_identity:
-                yield partial(results.closed_form, node=side)
+                yield partial(forms.closed_form, node=side)
         case Expansion():
             order = order_of(Context(claim), statement.remainder)
-            yield partial(results.series, node=left, order=order if statement.little else order - _JUST)
+            yield partial(series, node=left, order=order if statement.little else order - _JUST)
         case Limit():
             if Context(claim).moves(statement.right) or left.shape:
-                yield partial(results.series, node=left, order=0)
-            yield partial(results.limit, node=left)
-            yield partial(results.law, node=left)
+                yield partial(series, node=left, order=0)
+            yield partial(forms.limit, node=left)
+            yield partial(forms.law, node=left)
         case Growth():
-            yield partial(results.rate, node=left)
+            yield partial(forms.rate, node=left)
         case _:
-            yield partial(results.law, node=left)
+            yield partial(forms.law, node=left)
             if claim.approach is not None:
-                yield partial(results.limit, node=left)
+                yield partial(forms.limit, node=left)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from asymptotica.language import Claim
@@ -78,19 +79,22 @@ def _decide(claim: Claim) -> Opinion | None:
 
 def _opinions(ctx: Context, witnesses: Witnesses) -> Iterator[Opinion]:
     statement = ctx.claim.statement
+    yield from _proofs(ctx, witnesses, registry.first_prover)
     with ctx.scratch():
         try:
             yield from _JUDGES[type(statement)](ctx, witnesses, statement)
         except Unknown as reason:
             ctx.reasons.append(str(reason))
     fallback = Opinion(None, ctx.reasons[-1] if ctx.reasons else "no rule applies to this claim")
-    for rule in registry.prover.rules(None):
-        with ctx.scratch():
-            answer = ctx.attempt(lambda: rule(ctx) or None)  # noqa: B023
-            if answer is not None:
-                yield (
-                    answer
-                    if isinstance(answer, Opinion)
-                    else derived(ctx, witnesses, "it is proved throughout the region")
-                )
+    yield from _proofs(ctx, witnesses, registry.prover)
     yield fallback
+
+
+def _proofs(ctx: Context, witnesses: Witnesses, hook: registry.Hook) -> Iterator[Opinion]:
+    for rule in hook.rules(None):
+        with ctx.scratch():
+            answer = ctx.attempt(partial(rule, ctx))
+            if isinstance(answer, Opinion):
+                yield answer
+            elif answer:
+                yield derived(ctx, witnesses, "it is proved throughout the region")

@@ -8,11 +8,14 @@ from asymptotica.language.errors import MAX_ORDER
 from asymptotica.language.parser import read
 from asymptotica.language.printing import SUM
 from asymptotica.language.statements import Quantity, Relation
-from asymptotica.language.tree import Expr, Name, substitute
-from asymptotica.theory import results
+from asymptotica.language.tree import Expr, substitute
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Derivation, Nowhere, Unknown
 from asymptotica.theory.printing.display import display
+from asymptotica.theory.printing.naming import named
+from asymptotica.theory.results import forms
+from asymptotica.theory.results.pieces import Result
+from asymptotica.theory.series import series
 
 
 def derive(claim: Claim, order: int = 4) -> Derivation:
@@ -26,11 +29,17 @@ def derive(claim: Claim, order: int = 4) -> Derivation:
     if isinstance(order, bool) or not isinstance(order, int) or abs(order) > MAX_ORDER:
         raise ClaimError(f"the order must be a whole number, and is limited to {MAX_ORDER}")
     node, reasons = claim.statement.left, []
-    finders: list[Callable[[Context, Expr], results.Result]]
+    finders: list[Callable[[Context, Expr], Result]]
     if claim.approach is None:
-        finders = [results.law] * (node.is_random and not node.shape) + [results.closed_form]
+        finders = [forms.law] * (node.is_random and not node.shape) + [forms.closed_form]
     else:
-        finders = [partial(results.series, order=order), results.limit, results.law, results.rate]
+        finders = [
+            partial(series, order=order, or_bound=False),
+            forms.limit,
+            forms.law,
+            forms.rate,
+            partial(series, order=order),
+        ]
     for find in finders:
         try:
             result = find(Context(claim), node)
@@ -42,24 +51,18 @@ def derive(claim: Claim, order: int = 4) -> Derivation:
     raise ClaimError(f"cannot derive {claim.left_text}: {reasons[0]}")
 
 
-def _named(claim: Claim, tree: Expr) -> Expr:
-    """With the claim's own names for the arrays and the random quantities that it abbreviates."""
-    named = {part: name for name, part in claim.abbreviations.items() if part.shape or part.is_random}
-    return substitute(
-        tree, {part: Name(name, shape=part.shape) for part, name in named.items() if part.children}
-    )
-
-
-def _sides(claim: Claim, result: results.Result) -> tuple[Expr, Expr]:
+def _sides(claim: Claim, result: Result) -> tuple[Expr, Expr]:
     """Each side of the statement that stays is spelt as the user wrote it."""
     statement = claim.statement
     sides = (statement.left, *(statement.others if isinstance(statement, Relation) else ()))
     written = dict(zip(sides, claim.syntax.sides, strict=False))
     left = written.get(result.left) or substitute(result.left, {statement.left: claim.syntax.sides[0]})
-    return left, _named(claim, result.right)
+    return left, named(claim, result.right)
 
 
-def claim_text(claim: Claim, result: results.Result) -> str:
+def claim_text(claim: Claim, result: Result) -> str:
     left, right = _sides(claim, result)
-    where = [to_text(_named(claim, event)) for event in result.where]
-    return claim.restate(f"{to_text(left, SUM)} {result.relation} {to_text(right, SUM)}", where=where)
+    where = [to_text(named(claim, event)) for event in result.where]
+    return claim.restate(
+        f"{to_text(left, SUM)} {result.relation} {to_text(right, SUM)}{result.tolerance}", where=where
+    )

@@ -25,6 +25,8 @@ growth(ctx, node)
 prover(ctx)
     Asked about the whole of `ctx.claim` when comparing the two sides has not decided it. It returns True
     once it has proved the claim (subject to what it required), or an `Opinion` of its own.
+first_prover(ctx)
+    The same, but asked before the two sides are compared, because its proof is the more instructive.
 """
 
 import importlib
@@ -70,6 +72,7 @@ exact_law = Hook()
 limit_law = Hook()
 growth = Hook()
 prover = Hook()
+first_prover = Hook()
 
 
 @cache

@@ -36,7 +36,8 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sympy.uppergamma: mpmath.gammainc, sympy.lowergamma: lambda a, x: mpmath.gammainc(a, 0, x),
 }  # fmt: skip
 _RELATIONS = {
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne,
 }  # fmt: skip
 
 

@@ -20,7 +20,7 @@ Condition = tuple[Poly, Signs]
 ANY, NONZERO, ZERO = frozenset({-1, 0, 1}), frozenset({-1, 1}), frozenset({0})
 POSITIVE, NONNEGATIVE = frozenset({1}), frozenset({0, 1})
 NEGATIVE, NONPOSITIVE = frozenset({-1}), frozenset({-1, 0})
-_STEPS = 400
+_STEPS = 160
 _TERMS_PER_STEP = 25
 _MAX_DEGREE = 48
 

@@ -1,4 +1,4 @@
-"""Sums over entries or over a spectrum as traces and forms, and the secular equation as a Schur complement."""
+"""Sums over entries or over a spectrum as traces and forms, and identities for determinants."""
 
 import operator
 from collections.abc import Iterator

@@ -15,6 +15,7 @@ def display(written: Syntax) -> str:
     relation = _RELATIONS[written.relations[0]]
     lines = _lines(right, len(to_text(left)))
     where = rf" \qquad \text{{for }} {', '.join(map(to_latex, written.where))}" if written.where else ""
+    where = (rf" \pm {to_latex(written.tolerance)}" if written.tolerance else "") + where
     if len(lines) == 1:
         return f"{to_latex(left)} {relation} {lines[0]}{where}"
     body = " \\\\\n  &\\quad ".join(lines)

@@ -7,13 +7,14 @@ import sympy
 from sympy.core.relational import Relational
 
 from asymptotica.language import VOCABULARY
-from asymptotica.language.tree import COMPARISONS, ONE, Expr, Index, Param, apply, number
+from asymptotica.language.tree import COMPARISONS, ONE, Apply, Expr, Index, Param, apply, number
 from asymptotica.theory.ledger import Unknown
 
 FUNCTIONS = {
     "exp": sympy.exp, "log": sympy.log, "abs": sympy.Abs, "floor": sympy.floor, "ceil": sympy.ceiling,
-    "sign": sympy.sign, "sin": sympy.sin, "cos": sympy.cos, "Gamma": sympy.gamma, "polygamma": sympy.polygamma,
-    "factorial": sympy.factorial, "binomial": sympy.binomial, "re": sympy.re, "im": sympy.im,
+    "sign": sympy.sign, "sin": sympy.sin, "cos": sympy.cos, "re": sympy.re, "im": sympy.im,
+    "Gamma": sympy.gamma, "polygamma": sympy.polygamma, "factorial": sympy.factorial,
+    "binomial": sympy.binomial,
 }  # fmt: skip
 _NAMES = {**{function: name for name, function in FUNCTIONS.items()}, sympy.Max: "max", sympy.Min: "min"}
 _REWRITES = {
@@ -42,9 +43,9 @@ class TreeWriter:
             case sympy.Symbol():
                 return Index(value.name.strip()) if value.name.endswith(" ") else Param(value.name)
             case sympy.Add():
-                return self.sum(_ordered(value))
+                return self.sum(ordered(value))
             case sympy.Mul() | sympy.Pow():
-                return self._product(value)
+                return _sign_inside(self._product(value))
             case Relational():
                 return self._relation(value)
             case sympy.And() | sympy.Or():
@@ -100,7 +101,7 @@ class TreeWriter:
 
     def sum(self, terms: list[sympy.Expr]) -> Expr:
         """The terms added in the order given."""
-        parts = [self(term) for term in terms]
+        parts = [self._product(t) if i and (t.is_Mul or t.is_Pow) else self(t) for i, t in enumerate(terms)]
         return apply("add", *parts) if len(parts) > 1 else parts[0] if parts else number(0)
 
     def _product(self, value: sympy.Expr) -> Expr:
@@ -108,7 +109,7 @@ class TreeWriter:
         if sympy.EulerGamma in sympy.Mul.make_args(rest):
             return self(-value / sympy.EulerGamma * sympy.polygamma(0, 1, evaluate=False))
         sides: dict[bool, list[Expr]] = {False: [], True: []}
-        roots: dict[bool, list[Expr]] = {False: [], True: []}
+        roots: dict[bool, list[sympy.Expr]] = {False: [], True: []}
         factors = sorted(sympy.Mul.make_args(rest), key=_place)
         if (
             constant.is_Rational
@@ -124,21 +125,25 @@ class TreeWriter:
             base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, sympy.S.One)
             below = exponent.could_extract_minus_sign() and not exponent.is_Add
             exponent = -exponent if below else exponent
-            if exponent == sympy.S.Half and (base.is_positive or len(factors) == 1):
-                roots[below].append(self(base))
-            elif exponent == sympy.S.Half:
-                sides[below].append(apply("sqrt", self(base)))
+            if exponent == sympy.S.Half:
+                roots[below].append(base)
             else:
                 sides[below].append(self(base) if exponent == 1 else apply("pow", self(base), self(exponent)))
         if roots[False]:
-            sides[False].append(apply("sqrt", _quotient(roots[False], roots[True])))
+            sides[False].append(apply("sqrt", _quotient(*map(self._radicand, roots.values()))))
         elif roots[True]:
-            sides[True].append(apply("sqrt", _quotient(roots[True], [])))
+            sides[True].append(apply("sqrt", _quotient(self._radicand(roots[True]), [])))
         if not constant.is_Rational:
             raise Unknown(f"the claim language cannot express {value}")
         above = [number(abs(constant.p))] * (abs(constant.p) != 1) + sides[False]
         tree = _quotient(above, [number(constant.q)] * (constant.q != 1) + sides[True])
         return apply("neg", tree) if constant < 0 else tree
+
+    def _radicand(self, factors: list[sympy.Expr]) -> list[Expr]:
+        """z² − 4 rather than (z − 2)(z + 2)."""
+        expanded = sympy.expand_mul(sympy.Mul(*factors))
+        is_shorter = sum(factor.is_Add for factor in factors) == 2 and len(sympy.Add.make_args(expanded)) == 2
+        return [self(expanded)] if is_shorter else list(map(self, factors))
 
     def _relation(self, value: Relational) -> Expr:
         """With every term on the side where it is positive, as in n > p + 1."""
@@ -158,6 +163,14 @@ class TreeWriter:
         return apply("cases", *parts)
 
 
+def _sign_inside(tree: Expr) -> Expr:
+    """−a·b/c rather than −(a·b/c)."""
+    match tree:
+        case Apply("neg", (Apply("mul" | "div" as op, (a, b)),)):
+            return apply(op, _sign_inside(apply("neg", a)), b)
+    return tree
+
+
 def _quotient(above: list[Expr], below: list[Expr]) -> Expr:
     def product(factors: list[Expr]) -> Expr:
         return reduce(lambda a, b: apply("mul", a, b), factors) if factors else ONE
@@ -173,7 +186,7 @@ def _place(factor: sympy.Expr) -> tuple:
     return rank, len(base.args) if base.is_Add else 0, sympy.default_sort_key(base)
 
 
-def _ordered(value: sympy.Expr) -> list[sympy.Expr]:
+def ordered(value: sympy.Expr) -> list[sympy.Expr]:
     """By falling degree, except that a positive term goes first."""
     terms = value.as_ordered_terms()
     first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])

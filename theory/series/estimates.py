@@ -11,7 +11,7 @@ from asymptotica.theory.algebra.arrays import Array
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Estimate, Formula, Unknown
 from asymptotica.theory.reading import applied, is_scalar_operation
-from asymptotica.theory.series.power_series import slack
+from asymptotica.theory.series.power_series import Bounded, slack
 
 _ERROR = apply("Bounded")
 
@@ -39,25 +39,34 @@ class Estimator:
     def scalar(self, node: Expr, may_diverge: bool = False) -> sympy.Expr:
         """`may_diverge` allows an infinite limit to stand for the node, which is right only at the top."""
         ctx = self.ctx
-        exact = ctx.attempt(lambda: ctx.scalar(node))
+        with ctx.scratch():
+            exact = ctx.attempt(lambda: ctx.scalar(node))
         if exact is not None and not self._moving_atoms(exact):
-            return exact
+            return ctx.scalar(node)
+        mark = len(ctx.ledger)
+        value = self._estimated(node, may_diverge)
+        # An engine that estimates a part vouches for its being defined.
+        ctx.ledger[mark:] = [
+            e
+            for e in ctx.ledger[mark:]
+            if e.kind != "domain" or not (e.value.has(Bounded) or self._moving_atoms(e.value))
+        ]
+        return value
+
+    def _estimated(self, node: Expr, may_diverge: bool) -> sympy.Expr:
+        ctx = self.ctx
         self.was_needed = True
         ways = [lambda: self._by_parts(node), lambda: self._asked(node, may_diverge)]
-        for way in (*(ways[::-1] if self.whole else ways), lambda: self._by_atoms(ctx.scalar(node))):
+        ways = ways[::-1] if self.whole else ways
+        for way in (*ways, lambda: self._by_atoms(ctx.scalar(node)), lambda: self._by_arrays(node)):
             if (value := ctx.attempt(way)) is not None:
                 return value
-        if (value := ctx.attempt(lambda: self._by_arrays(node))) is not None:
-            return value
         raise Unknown(f"no limit or expansion is known for {to_text(node)}")
 
     def _by_parts(self, node: Expr) -> sympy.Expr | None:
         if not isinstance(node, Apply) or not is_scalar_operation(node) or node.op == "cases":
             return None
-        with self.ctx.scratch():
-            parts = [sympy.Dummy(real=True) for _ in node.args]
-            operation = applied(self.ctx, node.op, parts)
-        return operation.xreplace(dict(zip(parts, map(self.scalar, node.args), strict=True)))
+        return applied(self.ctx, node.op, [self.scalar(arg) for arg in node.args])
 
     def _asked(self, node: Expr, may_diverge: bool = False) -> sympy.Expr | None:
         ctx = self.ctx
