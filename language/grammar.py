@@ -18,7 +18,7 @@ from asymptotica.language.tree import AVERAGES, COMPARISONS, Apply, Expr, Name, 
 from asymptotica.language.vocabulary import VOCABULARY
 
 _BINDERS = ("sum", "prod", "cases")
-_STARTS_FACTOR = ("name", "(", "√")
+_STARTS_FACTOR = ("name", "call", "(", "√")
 
 
 class Grammar:
@@ -161,6 +161,11 @@ class Grammar:
             entries = self.separated(self.sum)
             self.expect("]")
             return self.node("list", entries, start)
+        if self.take("call"):
+            if start.text in self.defined:
+                raise ClaimError(not_a_function(start.text, self.defined), start.span)
+            self.expect("(")
+            return self.call(start)
         self.expect("name", "a number, a name or a bracket")
         return self.named(start)
 
@@ -180,14 +185,17 @@ class Grammar:
         is_order = self.asymptotic and (word in ("O", "o") or (word == "Theta" and built_in))
         is_callable = is_order or (built_in and word != "pi" and (word in VOCABULARY or word in _BINDERS))
         if is_callable and self.take("("):
-            args = () if self.peek().kind == ")" else self.arguments(word)
-            self.expect(")", "',' or ')'")
-            return self.node(word, args, name)
+            return self.call(name)
         if built_in and word in AVERAGES and word != "P" and self.peek().kind == "(":
             raise ClaimError(f"{word} takes square brackets: {word}[...]", name.span)
         if self.peek().kind == "(" and self.opens_argument_list():
             raise ClaimError(not_a_function(word, self.defined), name.span)
         return Name(word, span=name.span)
+
+    def call(self, function: Token) -> Expr:
+        args = () if self.peek().kind == ")" else self.arguments(function.text)
+        self.expect(")", "',' or ')'")
+        return self.node(function.text, args, function)
 
     def opens_argument_list(self) -> bool:
         """Whether the bracket ahead is empty or holds a comma, and so cannot be a factor."""

@@ -20,7 +20,10 @@ def read(
         tokens = tokenize(source, spellings)
         if len(tokens) == 1:
             raise ClaimError("the claim is empty")
-        return _ClaimGrammar(tokens, given | _defined_names(tokens)).claim()
+        defined = given | _defined_names(tokens)
+        if "$" in source:
+            tokens = tokenize(source, spellings, defined)
+        return _ClaimGrammar(tokens, defined).claim()
     except ClaimError as error:
         raise error.within(source) from None
 

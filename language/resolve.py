@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from asymptotica.language.errors import MAX_DEPTH, MAX_NODES, ClaimError, suggestion
 from asymptotica.language.grammar import not_a_function
+from asymptotica.language.latex.meanings import meaning
 from asymptotica.language.shapes import Shapes
 from asymptotica.language.sizes import normal_shape
 from asymptotica.language.syntax import Definition
@@ -71,6 +72,7 @@ class Resolver:
         self.shapes = Shapes({})
         self.expanding: list[str] = []
         self.expanded: dict[tuple[str, Scope], Expr] = {}
+        self.meanings: dict[Expr, Expr] = {}  # the plain trees that LaTeX notation was found to stand for
         self.nesting = 0
 
     def value(self, written: Expr) -> Expr:
@@ -105,6 +107,10 @@ class Resolver:
         match written:
             case Name(name):
                 return self._named(name, scope)
+            case Apply(op) if op.startswith("\\"):
+                if written not in self.meanings:
+                    self.meanings[written] = meaning(written, self, scope)
+                return self.resolve(self.meanings[written], scope)
             case Apply("sum" | "prod" as op, (term, Name(index), first, last)):
                 limits = (
                     self.resolve(first, scope),

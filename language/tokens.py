@@ -53,23 +53,31 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Token:
-    """`kind` is "name", "number", "end", or the symbol or keyword itself. A line end is a ";"."""
+    """`kind` is "name", "number", "end", or the symbol or keyword itself. A line end is a ";".
+
+    A "call" is a function that LaTeX notation stands for, as bars do for abs.
+    """
 
     kind: str
     text: str
     span: Span
 
 
-def tokenize(source: str, spellings: Mapping[str, str] | None = None) -> list[Token]:
-    """The tokens of a claim, with one ";" between items and an "end" last."""
+def tokenize(
+    source: str, spellings: Mapping[str, str] | None = None, defined: frozenset[str] | None = None
+) -> list[Token]:
+    """The tokens of a claim, with one ";" between items and an "end" last.
+
+    LaTeX is read in the light of the `defined` names, once a first pass has found them.
+    """
     if len(source) > MAX_LENGTH:
         raise ClaimError(f"the claim has {len(source):,} characters; the limit is {MAX_LENGTH:,}")
-    tokens = _separate_items(list(_check_brackets(scan(source, spellings or {}))))
+    tokens = _separate_items(list(_check_brackets(scan(source, spellings or {}, defined))))
     end = len(source.rstrip())
     return [*tokens, Token("end", "", (end, end + 1))]
 
 
-def scan(source: str, spellings: Mapping[str, str]) -> Iterator[Token]:
+def scan(source: str, spellings: Mapping[str, str], defined: frozenset[str] | None = None) -> Iterator[Token]:
     """The raw tokens, each line end as a token of kind "line"."""
     text = source if source.isascii() and "\r" not in source else "".join(map(_plain, source))
     position = 0
@@ -87,7 +95,7 @@ def scan(source: str, spellings: Mapping[str, str]) -> Iterator[Token]:
                 from asymptotica.language.latex.reader import latex_tokens
 
                 margin = 2 if word.startswith("$$") else 1
-                yield from latex_tokens(text, (span[0] + margin, span[1] - margin), spellings)
+                yield from latex_tokens(text, (span[0] + margin, span[1] - margin), spellings, defined)
             case "number":
                 yield Token("number", word, span)
             case "name":
@@ -99,6 +107,10 @@ def scan(source: str, spellings: Mapping[str, str]) -> Iterator[Token]:
                 yield Token("number", unicodedata.normalize("NFKC", word.lstrip("⁻")), span)
             case "symbol":
                 yield Token(_SPELLINGS.get(word, word), word, span)
+
+
+def names_in(text: str) -> Iterator[str]:
+    return (_spell_out(match.group()) for match in _TOKEN.finditer(text) if match.lastgroup == "name")
 
 
 def _plain(character: str) -> str:

@@ -1,121 +1,288 @@
-"""Set a written claim as LaTeX."""
+"""Set a written claim as LaTeX that the reader takes back to the same tree."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from asymptotica.language.printing import AND, ATOM, OR, POWER, PRODUCT, SUM, binding
+from asymptotica.language.latex import notation
+from asymptotica.language.printing import AND, ATOM, OR, POWER, PRODUCT, SIGN, SUM, binding
 from asymptotica.language.syntax import GREEK, Syntax
-from asymptotica.language.tree import COMPARISONS, Apply, Expr, Name, Number, is_call
+from asymptotica.language.tree import COMPARISONS, ONE, Apply, Expr, Name, Number, apply, calls, is_call, walk
 from asymptotica.language.vocabulary import VOCABULARY
 
-_RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim", "->": r"\to", "in": r"\in"}
-_COMPARISONS = {op: _RELATIONS.get(symbol, symbol) for symbol, op in COMPARISONS.items()}
-_AVERAGES = {
-    "E": r"\mathbb{E}",
-    "P": r"\mathbb{P}",
-    "Var": r"\operatorname{Var}",
-    "Cov": r"\operatorname{Cov}",
-}
+RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim", "->": r"\to", "in": r"\in"}
+_COMPARISONS = {op: RELATIONS.get(symbol, symbol) for symbol, op in COMPARISONS.items()}
+_HEADS = {
+    "E": r"\mathbb{E}", "P": r"\mathbb{P}", "O": "O", "o": "o", "e": "e", "Theta": r"\Theta",
+    **{name: f"\\{name}" for name in ("log", "exp", "sin", "cos", "det", "max", "min")},
+}  # fmt: skip
+_ACCENTS = {"hat": r"\hat", "tilde": r"\tilde", "bar": r"\bar", "cal": r"\mathcal"}
+_MARKS = {"prime": "'", "star": "^{*}"}
+_LABELS = {"plus": "+", "minus": "-", "infty": r"\infty"}
+_NOTATION = ("I", "e", "chi", "O", "o")  # with a subscript, these letters are read as something else
+_TALL = re.compile(r"\\(?:frac|sum|prod|begin|binom|left|sqrt)")
+
+
+@dataclass(frozen=True)
+class Printer:
+    """The names of a claim decide which notations are free for use: λ₁(W) is not, beside a name lambda_1."""
+
+    names: frozenset[str] = frozenset()
+    defined: frozenset[str] = frozenset()
+    adjoint: str = r"\top"
+    in_subscript: bool = False
+
+    @classmethod
+    def of(cls, syntax: Syntax) -> "Printer":
+        roots = [*(d.value for d in syntax.definitions), *syntax.sides, *syntax.where]
+        defined = frozenset(d.name for d in syntax.definitions)
+        names = defined | {node.name for node in walk(*roots) if isinstance(node, Name)}
+        return cls(names, defined, r"\mathsf{H}" if calls(notation.COMPLEX_LAWS, *roots) else r"\top")
+
+    def __call__(self, expr: Expr, least: int = OR) -> str:
+        text = self._bare(expr)
+        holds = binding(expr)
+        if is_call(expr, "div") and "/" not in text.partition("{")[0]:
+            holds = SIGN if text.startswith("-") else POWER
+        elif is_call(expr, "sum", "prod", "kronpow"):
+            holds = POWER
+        elif is_call(expr, "kron") or r"\times" in text.partition("{")[0]:
+            holds = min(holds, PRODUCT)
+        return text if holds >= least else _bracketed(text)
+
+    def name(self, name: str) -> str:
+        head, *parts = name.split("_")
+        prefixes = {"_".join([head, *parts[:count]]) for count in range(len(parts))}
+        is_taken = name not in self.defined and (prefixes & self.defined or (parts and head in _NOTATION))
+        is_word = len(head) > 1 and head not in GREEK.values()
+        is_reserved = is_word and (head in notation.PHRASES or notation.operator_named(head))
+        if is_taken or is_reserved or (self.in_subscript and (parts or is_word)):
+            return _verbatim(name)
+        text = _word(head)
+        while parts and parts[0] in _ACCENTS and not is_word:
+            text = f"{_ACCENTS[parts.pop(0)]}{{{text}}}"
+        mark = _MARKS[parts.pop()] if parts and parts[-1] in _MARKS else ""
+        subscript = _LABELS.get("_".join(parts)) or ",".join(map(_word, parts))
+        if any(part in notation.PHRASES or not re.fullmatch(r"\d+|[A-Za-z]\w*", part) for part in parts):
+            return _verbatim(name)
+        return text + (f"_{{{subscript}}}" if parts else "") + mark
+
+    def listed(self, items: Sequence[Expr]) -> str:
+        return ", ".join(map(self, items))
+
+    def signed(self, term: Expr) -> str:
+        """A term of a sum after the first, with its sign."""
+        return f"- {self(term.children[0], PRODUCT)}" if is_call(term, "neg") else f"+ {self(term, PRODUCT)}"
+
+    def _bare(self, expr: Expr) -> str:
+        if isinstance(expr, Number):
+            return re.sub(r"[eE]\+?(-?\d+)", r" \\times 10^{\1}", expr.digits or str(expr.value))
+        if isinstance(expr, Name):
+            return self.name(expr.name)
+        assert isinstance(expr, Apply)
+        return self._arithmetic(expr) or self._layout(expr) or self._function(expr)
+
+    def _arithmetic(self, expr: Apply) -> str | None:
+        match expr.op, *expr.args:
+            case "add", first, *others:
+                return " ".join([self(first, PRODUCT), *map(self.signed, others)])
+            case "neg", a:
+                return f"-{self(a, ATOM if is_call(a, 'div') else POWER)}"
+            case "mul", a, b:
+                return self._product(a, b)
+            case "div", a, b:
+                upper = self(a)
+                sign = "-" * (bool(re.match(r"-(?!\\frac)", upper)) and binding(a) >= PRODUCT)
+                return rf"{sign}\frac{{{upper.removeprefix(sign)}}}{{{self(b)}}}"
+            case "pow", a, b:
+                return f"{self._base(a)}^{{{self._exponent(b)}}}"
+            case "transpose", a:
+                return f"{self._base(a)}^{{{self.adjoint}}}"
+            case "kron", a, b:
+                left = self(a) if is_call(a, "kron") else self._closed(a, POWER)
+                return rf"{left} \otimes {self._closed(b, POWER)}"
+            case "and" | "or", a, b:
+                right = self(b, AND + (expr.op == "and"))
+                return rf"{self(a, binding(expr))} \text{{ {expr.op} }} {right}"
+            case op, a, b if op in _COMPARISONS:
+                return f"{self(a, SUM)} {_COMPARISONS[op]} {self(b, SUM)}"
+        return None
+
+    def _closed(self, expr: Expr, least: int) -> str:
+        """An operand that something follows, which a sum at its end would take in."""
+        text = self(expr, least)
+        is_open = is_call(_last_factor(expr), "sum", "prod") or is_call(expr, "kron")
+        return _bracketed(self(expr)) if is_open else text
+
+    def _product(self, a: Expr, b: Expr) -> str:
+        left, right, last = self._closed(a, PRODUCT), self(b, POWER), _last_factor(a)
+        last = last.children[0] if is_call(last, "pow") else last
+        is_callable = is_call(last, "tr") or (isinstance(last, Name) and _looks_callable(last.name))
+        after_number = isinstance(last, Number) and right.startswith(r"\frac")
+        if self.in_subscript or after_number or right[0] in "0123456789." or (is_callable and _opens(right)):
+            return rf"{left} \cdot {right}"
+        return left + ("" if right[0] == "(" and left[-1] != "}" else " ") + right
+
+    def _base(self, base: Expr) -> str:
+        """What a script is attached to."""
+        text = self(base, ATOM)
+        if isinstance(base, Apply) and base.op in notation.PREFIXES - {"E", "Var"}:
+            return text if isinstance(base.args[0], Name) else _bracketed(text)
+        if is_call(base, "transpose", "sqrt", "cases", "factorial", "Normal", "ChiSquared"):
+            return _bracketed(text)
+        return f"{{{text}}}" if text.endswith(("'", "^{*}")) else text
+
+    def _exponent(self, power: Expr) -> str:
+        if power in (Name("T"), Name("H")) or (power == Name("t") and "t" not in self.names):
+            return _verbatim(self(power))
+        if is_call(power, "div") and re.fullmatch(r"-?\w+/\w+", text := "/".join(map(self, power.children))):
+            return text
+        return self(power)
+
+    def _subscript(self, *selectors: Expr) -> str:
+        return f"_{{{','.join(map(replace(self, in_subscript=True), selectors))}}}"
+
+    def _layout(self, expr: Apply) -> str | None:
+        match expr.op, *expr.args:
+            case "index", array, *selectors:
+                base = self(array)
+                is_letter = isinstance(array, Name) and "_" not in array.name and base[:7] != r"\mathit"
+                is_free = is_letter and not self._has_subscripted(array)
+                return (base if is_free else _bracketed(base)) + self._subscript(*selectors)
+            case "range", *ends:
+                return ":".join(map(self, ends)) or ":"
+            case "list", *entries:
+                rows = (e.children if is_call(e, "list") and len(e.children) > 1 else [e] for e in entries)
+                return _environment("pmatrix", [" & ".join(map(self, row)) for row in rows])
+            case "keyword", name, value:
+                return f"{self(name)} = {self(value)}"
+            case ("oo",):
+                return r"\infty"
+            case "sum" | "prod", term, Name(index), first, last:
+                body = self(term, PRODUCT)
+                if body[0] == "-" or (expr.op == "prod" and re.search(r"\\(cdot|times|sum|prod)", body)):
+                    body = _bracketed(body)
+                letter = _verbatim(index) if "_" in index else self.name(index)
+                return rf"\{expr.op}_{{{letter}={self(first)}}}^{{{self(last)}}} {body}"
+            case "cases", *parts:
+                conditions = [*(rf"\text{{if }} {self(event)}" for event in parts[1::2]), r"\text{otherwise}"]
+                return _environment(
+                    "cases", [f"{self(a)} & {b}" for a, b in zip(parts[::2], conditions, strict=False)]
+                )
+            case "E" | "P" | "Var" | "Cov", *args:
+                count = 2 if expr.op == "Cov" else 1
+                inside = r" \mid ".join(map(self.listed, filter(None, (args[:count], args[count:]))))
+                return _head(expr.op) + _bracketed(inside, "[]")
+        return None
+
+    def _has_subscripted(self, letter: Expr) -> bool:
+        """Whether a subscript on this letter could be taken for a name, or for a notation."""
+        assert isinstance(letter, Name)
+        is_notation = letter.name in notation.SPECTRA or letter.name in ("O", "o")
+        return is_notation or any(name.startswith(f"{letter.name}_") for name in self.names)
+
+    def _is_free(self, letter: str) -> bool:
+        return not any(
+            re.fullmatch(rf"{letter}_(\w|\d+|min|{'|'.join(GREEK.values())})", n) for n in self.names
+        )
+
+    def _function(self, expr: Apply) -> str:
+        declared, args = VOCABULARY.get(expr.op), expr.args
+        if any(is_call(arg, "keyword") for arg in args):
+            declared = None
+        match expr.op if declared else None, *args:
+            case "eig" | "sv", matrix, k if self._is_free(
+                letter := "lambda" if expr.op == "eig" else "sigma"
+            ):
+                rank = r"_{\min}" if k == apply("neg", ONE) else self._subscript(k)
+                return f"\\{letter}{rank}{_bracketed(self(matrix))}"
+            case "Id", n if self._is_free("I") and "I" not in self.defined:
+                return f"I{self._subscript(n)}"
+            case "ones", n:
+                return rf"\mathbf{{1}}{self._subscript(n)}"
+            case "factorial", n:
+                return f"{self(n, ATOM) if isinstance(n, Name | Number) else _bracketed(self(n))}!"
+            case "kronpow", matrix, d:
+                return rf"{self._base(matrix)}^{{\otimes {self(d, PRODUCT)}}}"
+        if declared and declared.latex and len(args) == len(declared.arguments):
+            return re.sub(r"#(\d)", lambda slot: self(args[int(slot.group(1)) - 1]), declared.latex)
+        return _head(expr.op) + _bracketed(self.listed(args))
+
+
+def claim_parts(syntax: Syntax) -> tuple[list[str], list[str], list[str]]:
+    """The definitions, the statement in pieces between which a line may break, and the clauses."""
+    printer = Printer.of(syntax)
+    definitions = [
+        f"{printer.name(d.name)} {RELATIONS.get(d.relation, '=')} {printer(d.value)}"
+        for d in syntax.definitions
+    ]
+    pieces: list[str] = []
+    for relation, side in zip(("", *syntax.relations), syntax.sides, strict=True):
+        first, *others = side.children if is_call(side, "add") else (side,)
+        start = printer(first, PRODUCT if others else SUM)
+        pieces += [f"{RELATIONS.get(relation, relation)} {start}".lstrip(), *map(printer.signed, others)]
+    if syntax.tolerance is not None:
+        pieces.append(rf"\pm {printer(syntax.tolerance)}")
+    clauses = []
+    if syntax.approach:
+        target = r"\infty" if syntax.approach.target == "oo" else "0"
+        clauses.append(rf"\text{{as }} {printer.name(syntax.approach.variable)} \to {target}")
+    if syntax.where:
+        clauses.append(rf"\text{{where }} {printer.listed(syntax.where)}")
+    if syntax.at:
+        values = (
+            printer(p.values[0]) if len(p.values) == 1 else rf"\{{{printer.listed(p.values)}\}}"
+            for p in syntax.at
+        )
+        pins = (f"{printer.name(pin.name)} = {value}" for pin, value in zip(syntax.at, values, strict=True))
+        clauses.append(rf"\text{{at }} {', '.join(pins)}")
+    return definitions, pieces, clauses
 
 
 def claim_latex(syntax: Syntax) -> str:
-    items = [
-        f"{name_latex(d.name)} {_RELATIONS.get(d.relation, '=')} {to_latex(d.value)}"
-        for d in syntax.definitions
-    ]
-    statement = to_latex(syntax.sides[0])
-    for relation, side in zip(syntax.relations, syntax.sides[1:], strict=True):
-        statement += f" {_RELATIONS.get(relation, relation)} {to_latex(side)}"
-    if syntax.tolerance is not None:
-        statement += rf" \pm {to_latex(syntax.tolerance)}"
-    text = r";\quad ".join([*items, statement])
-    if syntax.approach:
-        target = r"\infty" if syntax.approach.target == "oo" else "0"
-        text += rf" \quad\text{{as }} {name_latex(syntax.approach.variable)} \to {target}"
-    if syntax.where:
-        text += rf" \quad\text{{where }} {_listed(syntax.where)}"
-    if syntax.at:
-        values = (
-            _listed(p.values) if len(p.values) == 1 else rf"\{{{_listed(p.values)}\}}" for p in syntax.at
-        )
-        pins = (f"{name_latex(pin.name)} = {value}" for pin, value in zip(syntax.at, values, strict=True))
-        text += rf" \quad\text{{at }} {', '.join(pins)}"
-    return text
-
-
-def name_latex(name: str) -> str:
-    def word(part: str) -> str:
-        plain = len(part) == 1 or part.isdigit()
-        return part if plain else f"\\{part}" if part in GREEK.values() else rf"\mathrm{{{part}}}"
-
-    head, _, subscript = name.partition("_")
-    return word(head) + (f"_{{{name_latex(subscript)}}}" if subscript else "")
+    definitions, pieces, clauses = claim_parts(syntax)
+    return r" \quad ".join([r";\quad ".join([*definitions, " ".join(pieces)]), *clauses])
 
 
 def to_latex(expr: Expr, least: int = OR) -> str:
-    text = _bare(expr)
-    holds = POWER if is_call(expr, "div") else binding(expr)
-    return text if holds >= least else rf"\left({text}\right)"
+    """An expression on its own, outside any claim."""
+    return Printer.of(Syntax((), (expr,)))(expr, least)
 
 
-def _listed(items: tuple[Expr, ...] | list[Expr]) -> str:
-    return ", ".join(map(to_latex, items))
+def _word(word: str) -> str:
+    plain = len(word) == 1 or word.isdigit()
+    return word if plain else f"\\{word}" if word in GREEK.values() else rf"\mathrm{{{word}}}"
 
 
-def _bare(expr: Expr) -> str:
-    if isinstance(expr, Number):
-        return re.sub(r"[eE]\+?(-?\d+)", r" \\cdot 10^{\1}", expr.digits or str(expr.value))
-    if isinstance(expr, Name):
-        return name_latex(expr.name)
-    assert isinstance(expr, Apply)
-    match expr.op, *expr.args:
-        case "add", first, *others:
-            signed = (
-                f" - {to_latex(t.children[0], PRODUCT)}"
-                if is_call(t, "neg")
-                else f" + {to_latex(t, PRODUCT)}"
-                for t in others
-            )
-            return to_latex(first, PRODUCT) + "".join(signed)
-        case "neg", a:
-            return f"-{to_latex(a, POWER)}"
-        case "mul", a, b:
-            right = to_latex(b, POWER)
-            return to_latex(a, PRODUCT) + (r" \cdot " if re.match(r"[\d.]|\\frac", right) else " ") + right
-        case "div", a, b:
-            return rf"\frac{{{to_latex(a)}}}{{{to_latex(b)}}}"
-        case "pow", a, b:
-            return f"{{{to_latex(a, ATOM)}}}^{{{to_latex(b)}}}"
-        case "transpose", a:
-            return rf"{{{to_latex(a, ATOM)}}}^{{\top}}"
-        case "index", array, *selectors:
-            return f"{to_latex(array, ATOM)}[{_listed(selectors)}]"
-        case "range", *ends:
-            return ":".join(map(to_latex, ends)) or ":"
-        case "list", *entries:
-            return f"[{_listed(entries)}]"
-        case "keyword", name, value:
-            return f"{to_latex(name)} = {to_latex(value)}"
-        case ("oo",):
-            return r"\infty"
-        case "and" | "or", a, b:
-            return rf"{to_latex(a, binding(expr))} \text{{ {expr.op} }} {to_latex(b, AND)}"
-        case op, a, b if op in _COMPARISONS:
-            return f"{to_latex(a, SUM)} {_COMPARISONS[op]} {to_latex(b, SUM)}"
-        case "sum" | "prod", term, index, first, last:
-            limits = f"_{{{to_latex(index)} = {to_latex(first)}}}^{{{to_latex(last)}}}"
-            return rf"\left(\{expr.op}{limits} {to_latex(term, PRODUCT)}\right)"
-        case "cases", *parts:
-            conditions = [*(rf"\text{{if }} {to_latex(event)}" for event in parts[1::2]), r"\text{otherwise}"]
-            lines = (
-                f"{to_latex(value)} & {when}" for value, when in zip(parts[::2], conditions, strict=False)
-            )
-            return r"\begin{cases} " + r" \\ ".join(lines) + r" \end{cases}"
-        case op, *args if op in _AVERAGES:
-            count = 2 if op == "Cov" else 1
-            inside = r" \mid ".join(map(_listed, filter(None, (args[:count], args[count:]))))
-            return rf"{_AVERAGES[op]}\left[{inside}\right]"
-    declared = VOCABULARY.get(expr.op)
-    if declared and declared.latex and len(expr.args) == len(declared.arguments):
-        return re.sub(r"#(\d)", lambda slot: to_latex(expr.args[int(slot.group(1)) - 1]), declared.latex)
-    head = expr.op if len(expr.op) == 1 else r"\operatorname{" + expr.op.replace("_", r"\_") + "}"
-    return rf"{head}\left({_listed(expr.args)}\right)"
+def _verbatim(name: str) -> str:
+    return r"\mathit{" + name.replace("_", r"\_") + "}"
+
+
+def _head(function: str) -> str:
+    return _HEADS.get(function) or r"\operatorname{" + function.replace("_", r"\_") + "}"
+
+
+def _bracketed(text: str, pair: str = "()") -> str:
+    return rf"\left{pair[0]}{text}\right{pair[1]}" if _TALL.search(text) else f"{pair[0]}{text}{pair[1]}"
+
+
+def _environment(name: str, rows: list[str]) -> str:
+    return rf"\begin{{{name}}} " + r" \\ ".join(rows) + rf" \end{{{name}}}"
+
+
+def _last_factor(expr: Expr) -> Expr:
+    return _last_factor(expr.children[-1]) if is_call(expr, "mul", "neg") else expr
+
+
+def _opens(text: str) -> bool:
+    return text.startswith(("(", r"\left("))
+
+
+def _looks_callable(name: str) -> bool:
+    head, _, subscript = name.partition("_")
+    is_word = len(head) > 1 and head not in GREEK.values()
+    return (
+        is_word
+        or head in ("E", "P", "O", "o", "Theta", "Omega", "omega")
+        or (bool(subscript) and head in notation.SPECTRA)
+    )

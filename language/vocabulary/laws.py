@@ -33,7 +33,7 @@ law(
     requires=["variance >= 0"],
     latex=r"\mathcal{N}(#1, #2)",
 )
-law("ChiSquared(k)", "k degrees of freedom", requires=["k > 0"])
+law("ChiSquared(k)", "k degrees of freedom", requires=["k > 0"], latex=r"\chi^{2}_{#1}")
 law("Chi(k)", "the square root of ChiSquared(k)", requires=["k > 0"])
 law("Exponential(rate)", "mean 1/rate", requires=["rate > 0"])
 law("Uniform(a, b)", "uniform between a and b", requires=["a < b"])

@@ -1,0 +1,144 @@
+"""Brackets, bars, fractions and environments."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.latex import notation
+from asymptotica.language.latex.cursor import Scripts, Tokens, label, outermost
+from asymptotica.language.latex.items import Item, split
+
+if TYPE_CHECKING:
+    from asymptotica.language.latex.reader import Reader
+
+_FUNCTIONS = {r"\lvert": "abs", r"\lfloor": "floor", r"\lceil": "ceil"}
+_INFIXES = {r"\over": r"\frac", r"\choose": r"\binom"}
+_MATRICES = (r"\begin{pmatrix}", r"\begin{bmatrix}", r"\begin{vmatrix}")
+
+
+def group(reader: "Reader") -> Tokens:
+    item = reader.advance()
+    scripts = reader.scripts()
+    parts = split(item.items, ",")
+    if item.text == r"\lVert":
+        return reader.scripted(
+            _norm(reader, item, scripts.lower), Scripts(None, scripts.upper, scripts.prime)
+        )
+    if item.text == r"\langle":
+        if len(parts) != 2:
+            raise ClaimError(r"an inner product is written \langle x, y \rangle", item.span)
+        tokens = reader.call(item, r"\inner", *(reader.inside(part, item) for part in parts))
+    elif item.text in _FUNCTIONS:
+        tokens = reader.call(item, _FUNCTIONS[item.text], reader.inside(item.items, item))
+    elif item.text in (r"\begin{cases}", r"\begin{dcases}"):
+        tokens = _cases(reader, item)
+    elif item.text in _MATRICES:
+        tokens = _matrix(reader, item)
+    elif item.text.startswith(r"\begin"):
+        raise ClaimError(f"{item.text} is not read here", item.span)
+    elif len(parts) > 1:
+        if item.text not in ("[", r"\{") or scripts:
+            raise ClaimError(r"write a vector with \begin{pmatrix} a \\ b \end{pmatrix}", item.span)
+        opener, closer = "[]" if item.text == "[" else "{}"
+        return reader.write(item, opener, reader.inside(item.items, item), closer)
+    else:
+        tokens = reader.write(item, "(", reader.inside(item.items, item), ")")
+        bound = scripts or reader.peek().is_symbol("!") or reader.peek(-2).is_symbol("/")
+        if item.text == "{" and (_has_terms(item.items) or (bound and _has_factors(tokens[1:-1]))):
+            raise ClaimError("braces do not show, so this reads in two ways: use round brackets", item.span)
+    return reader.scripted(tokens, scripts)
+
+
+def _has_terms(items: Sequence[Item]) -> bool:
+    is_fraction = any(item.is_symbol(*_INFIXES) for item in items)
+    loose = (item for i, item in enumerate(items) if not (i and items[i - 1].is_symbol("^", "_")))
+    return not is_fraction and any(item.is_symbol("+", "-", "/", *notation.SEPARATORS) for item in loose)
+
+
+def _has_factors(tokens: Tokens) -> bool:
+    return any(token.kind == "*" for token in outermost(tokens))
+
+
+def _norm(reader: "Reader", item: Item, lower: Item | None) -> Tokens:
+    inner, which = reader.inside(item.items, item), label(lower)
+    if lower is None:
+        return reader.call(item, "norm", inner)
+    if which in notation.NORMS:
+        return reader.call(item, notation.NORMS[which], inner)
+    if which not in ("1", "2", "infty"):
+        raise ClaimError(
+            r"this norm is not read; its subscript may be 1, 2, \infty, F, op or inj", lower.span
+        )
+    return reader.call(item, rf"\norm {which}", inner)
+
+
+def construction(reader: "Reader", command: Item) -> Tokens:
+    """A root, a fraction or a binomial coefficient."""
+    if command.text != r"\sqrt":
+        return _stacked(reader, command, *(reader.enclosed(reader.argument(command)) for _ in range(2)))
+    degree = reader.advance() if reader.peek().is_group("[") else None
+    radicand = reader.enclosed(reader.argument(command))
+    if degree is None:
+        return reader.call(command, "sqrt", radicand[1:-1])
+    return reader.write(
+        command, "(", radicand, "^", "(", "1", "/", "(", reader.inside(degree.items, degree), *")))"
+    )
+
+
+def _stacked(reader: "Reader", command: Item, upper: Tokens, lower: Tokens) -> Tokens:
+    if _INFIXES.get(command.text, command.text) == r"\binom":
+        return reader.call(command, "binomial", upper, lower)
+    return reader.write(command, "(", upper, "/", lower, ")")
+
+
+def infix_fraction(reader: "Reader") -> Tokens:
+    r"""The whole row, if it is a \over b or n \choose k."""
+    commands = [item for item in reader.items if item.is_symbol(*_INFIXES)]
+    if len(commands) != 1:
+        return []
+    parts = (reader.inside(part, commands[0]) for part in split(reader.items, *_INFIXES))
+    return _stacked(reader, commands[0], *(reader.write(commands[0], "(", part, ")") for part in parts))
+
+
+def negated_fraction(reader: "Reader") -> Tokens:
+    r"""After a leading minus, \frac{a b}{c} without brackets: the tree is then that of -a*b/c."""
+    command, numerator = reader.peek(), reader.peek(1)
+    if not command.is_symbol(r"\frac") or reader.peek(3).is_symbol("^", "_", "'", "!"):
+        return []
+    reader.advance()
+    upper, lower = (reader.enclosed(reader.argument(command)) for _ in range(2))
+    return reader.write(command, upper if _has_terms(numerator.content) else upper[1:-1], "/", lower)
+
+
+def _rows(item: Item) -> list[list[tuple[Item, ...]]]:
+    rows = split(item.items, "\\\\")
+    return [split(row, "&") for row in (rows if rows[-1] or len(rows) == 1 else rows[:-1])]
+
+
+def _cases(reader: "Reader", item: Item) -> Tokens:
+    parts, rows = [], _rows(item)
+    for row in rows:
+        if len(row) != 2 or not all(row):
+            raise ClaimError("each line of cases is: value & condition", item.span)
+        value, condition = (cell[:-1] if cell[-1].is_symbol(",", ".", ";") else cell for cell in row)
+        tokens = reader.inside(value, item)
+        if not (row is rows[-1] and len(condition) == 1 and condition[0].is_symbol("otherwise")):
+            events = split(condition[1:] if row[1][0].is_symbol("if", "where") else condition, ",")
+            if len(events) > 1 and any(part.is_symbol("or") for part in condition):
+                raise ClaimError("a comma beside 'or' is ambiguous: use brackets", item.span)
+            tokens += reader.write(
+                item, "if", reader.listed(item, [reader.inside(e, item) for e in events], "and")
+            )
+        parts.append(tokens)
+    return reader.call(item, "cases", *parts)
+
+
+def _matrix(reader: "Reader", item: Item) -> Tokens:
+    def listed(parts: list[Tokens]) -> Tokens:
+        return reader.write(item, "[", reader.listed(item, parts), "]")
+
+    if any(part.is_symbol(",") for part in item.items):
+        raise ClaimError("the entries of a matrix are separated by &", item.span)
+    rows = [[reader.inside(cell, item) for cell in row] for row in _rows(item)]
+    tokens = listed([row[0] if len(row) == 1 else listed(row) for row in rows])
+    return reader.call(item, "det", tokens) if item.text == r"\begin{vmatrix}" else tokens

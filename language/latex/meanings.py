@@ -1,0 +1,167 @@
+r"""Notation whose meaning depends on shapes: x_i, X', X^T, ‖A‖₂, ⟨A, B⟩, λ₁(W) and a sum with no limits.
+
+The reader leaves each as an operator such as "\entry ij", a command and then its labels. The resolver asks
+here for the plain tree that it stands for.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.latex.notation import COMPLEX_LAWS
+from asymptotica.language.parser import read
+from asymptotica.language.printing import to_text
+from asymptotica.language.sizes import is_vector, rows
+from asymptotica.language.syntax import GREEK, Syntax
+from asymptotica.language.tree import (
+    ONE,
+    Apply,
+    Expr,
+    Index,
+    Name,
+    apply,
+    calls,
+    is_call,
+    number,
+    randoms,
+    walk,
+)
+
+if TYPE_CHECKING:
+    from asymptotica.language.resolve import Resolver, Scope
+
+_Tree = TypeVar("_Tree", Expr, None)
+
+
+def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
+    command, *labels = written.op.split()
+    first, *others = written.args
+    if command == r"\over":
+        return _with_range(labels[0], written.args, resolver, scope)
+    value = resolver.resolve(first, scope)
+    match command, *labels:
+        case r"\entry", indices, *_ if value.shape:
+            return apply("index", first, *_indices(indices, value))
+        case (r"\entry", _, name) | (r"\prime", name) if not value.shape:
+            return Name(name)
+        case (r"\entry", _) | (r"\array",) if not value.shape:
+            raise ClaimError("a scalar has no entries, and this subscript makes no name")
+        case (r"\prime",) if not value.shape:
+            raise ClaimError("a prime on a scalar is not read")
+        case (r"\scalar",) if value.shape:
+            raise ClaimError(r"this may be an entry or a product: write a subscript, or \cdot")
+        case (r"\array" | r"\scalar",):
+            return first
+        case r"\letter", letter:
+            return _power_or_transpose(first, value, letter, resolver, scope)
+        case (r"\top",):
+            return _transposed(first, value)
+        case r"\norm", which:
+            return _norm(first, value, which)
+        case (r"\inner",):
+            return _inner(first, others[0], value)
+        case r"\spectral", function, *names:
+            if not value.shape or set(names) & resolver.declared:
+                raise ClaimError(rf"this may be {function}(M) or a product: write \cdot for a product")
+            return apply(function, *written.args)
+    return apply("transpose", first)
+
+
+def with_meanings(syntax: Syntax, meanings: Mapping[Expr, Expr]) -> Syntax:
+    """The claim as plain text would have given it."""
+
+    def plain(node: _Tree) -> _Tree:
+        if not isinstance(node, Apply):
+            return node
+        if node in meanings:
+            return plain(replace(meanings[node], span=node.span))
+        return replace(node, args=tuple(map(plain, node.args)))
+
+    return replace(
+        syntax,
+        definitions=tuple(replace(d, value=plain(d.value)) for d in syntax.definitions),
+        sides=tuple(map(plain, syntax.sides)),
+        tolerance=plain(syntax.tolerance),
+        where=tuple(map(plain, syntax.where)),
+        at=tuple(replace(pin, values=tuple(map(plain, pin.values))) for pin in syntax.at),
+    )
+
+
+def _indices(label: str, array: Expr) -> list[Expr]:
+    """W_{12} is W[1, 2] and x_{12} is x[12]."""
+    parts = label.split("_")
+    if len(parts) == 1 and label not in GREEK.values() and not is_vector(array):
+        parts = list(label)
+    if not all(re.fullmatch(r"\d{1,18}|[A-Za-z]", part) or part in GREEK.values() for part in parts):
+        raise ClaimError(r"these indices are ambiguous: put commas between them, and \cdot in a product")
+    return [number(int(part)) if part.isdigit() else Name(part) for part in parts]
+
+
+def _transposed(base: Expr, value: Expr) -> Expr:
+    if any(node.law.op in COMPLEX_LAWS for node in randoms(value)):
+        raise ClaimError("a complex array has only its conjugate transpose here: write ^*")
+    return apply("transpose", base)
+
+
+def _power_or_transpose(base: Expr, value: Expr, letter: str, resolver: "Resolver", scope: "Scope") -> Expr:
+    """X^T, X^H and X^t."""
+    is_name = letter in scope or letter in resolver.declared or letter in resolver.definitions
+    is_exponent = is_name and not resolver.resolve(Name(letter), scope).shape
+    if not value.shape or (letter == "t" and is_exponent):
+        return apply("pow", base, Name(letter))
+    if is_exponent:
+        raise ClaimError(rf"{letter} is a name here, so write ^\top for a transpose or ^\mathit{{{letter}}}")
+    return apply("transpose", base) if letter == "H" else _transposed(base, value)
+
+
+def _norm(array: Expr, value: Expr, which: str) -> Expr:
+    if which == "2":
+        return apply("norm" if is_vector(value) else "opnorm", array)
+    if not is_vector(value):
+        raise ClaimError("this norm of a matrix is ambiguous: write it out")
+    if which == "infty":
+        return apply("max", apply("abs", array))
+    taken = {node.name for node in walk(array) if isinstance(node, Name)}
+    index = Name("i" + "i" * max(map(len, taken), default=0) * ("i" in taken))
+    size = _written(apply("mul", *value.shape) if rows(value) == ONE and value.shape else rows(value))
+    return apply("sum", apply("abs", apply("index", array, index)), index, ONE, size)
+
+
+def _inner(a: Expr, b: Expr, value: Expr) -> Expr:
+    if len(value.shape) < 3:
+        product = apply("mul", apply("transpose", a), b)
+        return (
+            product if is_vector(value) and (rows(value) != ONE or not value.shape) else apply("tr", product)
+        )
+    match b:
+        case Apply("kronpow", (x, power)) if power == number(3):
+            return apply("contract", a, x)
+        case Apply("kron", (Apply("kron", (x, y)), z)):
+            return apply("contract", a, x, y, z)
+    raise ClaimError(r"a tensor is paired with x^{\otimes 3} or x \otimes y \otimes z")
+
+
+def _with_range(operator: str, args: tuple[Expr, ...], resolver: "Resolver", scope: "Scope") -> Expr:
+    """An index with no last value runs over the arrays that it indexes."""
+    term, index, *first = args
+    assert isinstance(index, Name)
+    bound, sizes = Index(index.name), []
+    for entry in calls("index", resolver.resolve(term, scope | {index.name})):
+        for selector, size in zip(entry.args[1:], entry.args[0].shape, strict=False):
+            sizes += [size if selector == bound else None] * (bound in walk(selector))
+    if not sizes and first and not any(is_call(node, "eig", "sv") for node in walk(term)):
+        return apply(operator, *args, apply("oo"))
+    known = [size for size in sizes if size is not None]
+    if not known or known != sizes or not all(resolver.shapes.same_size(known[0], size) for size in known):
+        raise ClaimError(f"the range of {index.name} is unclear: write \\{operator}_{{{index.name}=1}}^{{n}}")
+    return apply(operator, term, index, *(first or [ONE]), _written(known[0]))
+
+
+def _written(size: Expr) -> Expr:
+    def unplaced(node: Expr) -> Expr:
+        changes = {"args": tuple(map(unplaced, node.args))} if isinstance(node, Apply) else {}
+        return replace(node, span=None, **changes)
+
+    return unplaced(read(to_text(size)).sides[0])

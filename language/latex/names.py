@@ -1,0 +1,228 @@
+"""Letters and words: variables with their scripts, and the symbols that stand for laws and sets."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.grammar import not_a_function
+from asymptotica.language.latex import notation, operators
+from asymptotica.language.latex.cursor import Scripts, Tokens, label
+from asymptotica.language.latex.items import Item, spanning, split
+from asymptotica.language.syntax import GREEK
+from asymptotica.language.tokens import KEYWORDS
+
+if TYPE_CHECKING:
+    from asymptotica.language.latex.reader import Reader
+
+_ORDERS = {"O": "O", "O_cal": "O", "o": "o", "Theta": "Theta"}
+_OTHER_ORDERS = ("Omega", "omega", "O_tilde", "Theta_tilde", "Omega_tilde")
+_LONGEST_WORD = 24
+
+
+def named(reader: "Reader") -> Tokens:
+    head = _word(reader) or reader.advance()
+    if head.kind == "blackboard" and head.text not in ("E", "P"):
+        return _blackboard_set(reader, head)
+    operator = head.kind != "name" and _operator(reader, head)
+    if operator:
+        return operators.applied(reader, head, operator)
+    scripts = reader.scripts()
+    return (head.kind != "name" and _notation(reader, head, scripts)) or _variable(reader, head, scripts)
+
+
+def _word(reader: "Reader") -> Item | None:
+    """Letters side by side are a product, unless they spell a function or a name of the claim."""
+
+    def is_latin(item: Item) -> bool:
+        return item.kind == "letter" and len(item.text) == 1 and not item.bold
+
+    first, count = reader.peek(), 1
+    follows_letter = is_latin(reader.peek(-1)) and not first.space and not reader.peek(-2).is_symbol("^", "_")
+    if not is_latin(first) or follows_letter:
+        return None
+    while count < _LONGEST_WORD and is_latin(reader.peek(count)) and not reader.peek(count).space:
+        count += 1
+    if count == 1:
+        return None
+    word, after = "".join(reader.peek(i).text for i in range(count)), reader.peek(count)
+    span, setting = spanning(first, reader.peek(count - 1)), reader.setting
+    is_name = setting.knows(word) or (setting.defined is None and after.is_symbol("=", "~", "in"))
+    is_call = notation.operator_named(word) and (after.kind == "group" or count > 2)
+    if (is_name or is_call) and not all(map(setting.knows, word)):
+        reader.position += count
+        return Item("word", word, span)
+    is_keyword = word in KEYWORDS and first.space and after.space
+    if is_name or is_call or is_keyword or word in GREEK.values() or (count > 4 and word.islower()):
+        meant = f"\\{word}" if word in GREEK.values() else rf"\text{{{word}}}"
+        raise ClaimError(f"{word} is ambiguous: write {meant}, or {' '.join(word)} for a product", span)
+    return None
+
+
+def _operator(reader: "Reader", head: Item) -> str | None:
+    """The function, law or average that the head stands for here."""
+    name, following = notation.operator_named(head.text), reader.peek()
+    if head.kind == "blackboard" or (name in ("E", "P") and following.is_group("[", r"\{")):
+        return name
+    if reader.setting.defines(head.text) and not reader.peek(-2).is_symbol("~", "in"):
+        return None
+    if head.kind == "word" and len(head.text) > 1:
+        is_defined_here = reader.setting.defined is None and following.is_symbol("=", "~", "in")
+        return None if is_defined_here and reader.peek(-2).text in ("", ";") else name
+    has_arguments = following.is_group("(") and len(split(following.items, ",")) > 1
+    if head.text in ("N", "N_cal") and has_arguments:
+        return "Normal"
+    if name in ("Gamma", "Phi") and following.is_symbol("^") and reader.peek(2).is_group("("):
+        return name
+    return name if following.is_group("(") and (name != "e" or has_arguments) else None
+
+
+def _notation(reader: "Reader", head: Item, scripts: Scripts) -> Tokens | None:
+    """O(x), λ₁(W), χ²ₖ and Iₙ, unless the claim has a name that is spelt so."""
+    word, lower, upper = head.text, scripts.lower, scripts.upper
+    called = reader.peek().is_group("(")
+    in_probability = lower is not None and [item.text for item in lower.content] in (["p"], ["P"])
+    if word in _ORDERS and called and not upper and (lower is None or in_probability):
+        argument = reader.advance()
+        tokens = reader.write(head, _ORDERS[word], "(", reader.inside(argument.items, argument), ")")
+        return reader.scripted(tokens, reader.scripts())
+    if word == "lambda" and called and lower is None and label(upper) == "plus":
+        return _of_matrix(reader, head, "nnpca", [], None)
+    if word == "S" and upper and reader.peek(-4).is_symbol("in"):
+        return _sphere(reader, head, upper)
+    name = f"{word}_{label(lower)}"
+    is_defined_here = reader.setting.defined is None and reader.peek().is_symbol("=", "~", "in")
+    if lower is None or scripts.prime or reader.setting.knows(name) or is_defined_here:
+        return None
+    if word in notation.SPECTRA and called and (rank := _rank(reader, lower)):
+        return _of_matrix(reader, head, f"{notation.SPECTRA[word]} {name}", [rank], upper)
+    if reader.setting.defines(word):
+        return None
+    if word == "chi" and (upper is None or label(upper) == "2"):
+        return reader.call(head, "ChiSquared" if upper else "Chi", reader.inside(lower.content, lower))
+    if word == "I":
+        return reader.scripted(
+            reader.call(head, "Id", reader.inside(lower.content, lower)), Scripts(None, upper)
+        )
+    if word == "e" and reader.setting.defined is not None:
+        raise ClaimError("a basis vector needs its length: write e(i, n)", spanning(head, lower))
+    return None
+
+
+def _rank(reader: "Reader", lower: Item) -> Tokens | None:
+    ends = {"max": ["1"], "min": ["-", "1"]}
+    if label(lower) in ends:
+        return reader.write(lower, *ends[str(label(lower))])
+    is_label = any(item.kind == "word" or item.is_symbol(*notation.LABELS) for item in lower.content[-1:])
+    return None if is_label else reader.inside(lower.content, lower)
+
+
+def _of_matrix(
+    reader: "Reader", head: Item, function: str, others: list[Tokens], upper: Item | None
+) -> Tokens:
+    argument = reader.advance()
+    tokens = reader.call(head, rf"\spectral {function}", reader.inside(argument.items, argument), *others)
+    return reader.scripted(tokens, Scripts(None, upper) if upper else reader.scripts())
+
+
+def _variable(reader: "Reader", head: Item, scripts: Scripts) -> Tokens:
+    setting, lower, suffix = reader.setting, scripts.lower, label(scripts.lower)
+    name = f"{head.text}_{suffix}" if suffix else head.text
+    place = replace(head, span=spanning(head, reader.peek(-1) if suffix else head))
+    if name in KEYWORDS:
+        raise ClaimError(f"{name} is a reserved word", head.span)
+    setting.mentioned += [head, *(lower.content if lower and suffix else ())]
+    _check_not_called(reader, head, name)
+    is_starred = scripts.upper is not None and label(scripts.upper) == "star"
+    marked = f"{name}_{'prime' if scripts.prime else 'star'}" if scripts.prime or is_starred else None
+    upper = scripts.upper if scripts.prime or not is_starred else None
+    stem = head.text.partition("_")[0] if head.kind == "letter" else head.text
+    is_defined = any(map(setting.defines, (stem, head.text, name)))
+    if marked and (suffix or not lower) and (setting.knows(marked) or not is_defined):
+        return reader.scripted(reader.write(place, marked), Scripts(None, upper))
+    tokens = reader.write(place, name)
+    is_numbered = lower is not None and all(
+        i.kind in ("letter", "digit") or i.text == "," for i in lower.content
+    )
+    runs_with_sum = lower is not None and any(item.text in setting.bound for item in lower.content)
+    if lower and not suffix:
+        tokens = reader.entry(tokens, lower)
+    elif lower and is_numbered and setting.defines(head.text) and not setting.knows(name):
+        tokens = reader.entry(reader.write(head, head.text), lower, name)
+    elif is_defined and not setting.knows(name):
+        raise ClaimError(f"the claim defines {stem} but not {name}", place.span)
+    elif runs_with_sum and setting.defined is not None and not setting.knows(name):
+        raise ClaimError(f"{name} runs with the sum, so {head.text} must be defined as an array", place.span)
+    if marked:
+        tokens = reader.call(place, rf"\prime {marked}", tokens)
+    if not scripts and reader.peek().is_group("[") and not reader.peek().sized:
+        return _before_square_bracket(reader, tokens)
+    return reader.scripted(tokens, Scripts(None, upper))
+
+
+def _check_not_called(reader: "Reader", head: Item, name: str) -> None:
+    """n(n + 1) is a product, but f(x) and Ω(n) are functions that the language lacks."""
+    bracket, setting = reader.peek(), reader.setting
+    if not bracket.is_group("(") or setting.defined is None:
+        return
+    is_foreign = not setting.knows(name) and (
+        head.text in _OTHER_ORDERS or (head.kind == "word" and name[1:])
+    )
+    holds_letter = [item.kind for item in bracket.items] == ["letter"] and not reader.peek(1).is_symbol("_")
+    if is_foreign or holds_letter:
+        raise ClaimError(not_a_function(name, setting.defined), head.span)
+
+
+def _before_square_bracket(reader: "Reader", name: Tokens) -> Tokens:
+    """x[i] and M[i, j] are entries, and a[b + c] is a product."""
+    bracket = reader.peek()
+    inner = reader.inside(bracket.items, bracket) if len(bracket.items) == 1 else []
+    if not inner and not any(item.is_symbol(",", ":") for item in bracket.items):
+        return reader.call(bracket, r"\scalar", name)
+    inner = inner or reader.inside(bracket.items, bracket)
+    reader.advance()
+    tokens = reader.write(bracket, reader.call(bracket, r"\array", name), "[", inner, "]")
+    return reader.scripted(tokens, reader.scripts())
+
+
+def ones_or_indicator(reader: "Reader") -> Tokens:
+    one = reader.advance()
+    scripts = reader.scripts()
+    event = reader.advance() if not scripts and reader.peek().is_group("(", "[", r"\{") else scripts.lower
+    if event is None:
+        raise ClaimError(r"a column of ones needs its length: write \mathbf{1}_n", one.span)
+    content = event.items if event is not scripts.lower else event.content
+    if len(content) == 1 and content[0].is_group(r"\{"):
+        content = content[0].items
+    inner = reader.inside(content, event)
+    if event is scripts.lower and not any(item.is_symbol(*notation.RELATIONS) for item in content):
+        tokens = reader.call(one, "ones", inner)
+    else:
+        tokens = reader.call(
+            one, "cases", reader.write(one, "1", "if", "(", inner, ")"), reader.write(one, "0")
+        )
+    return reader.scripted(tokens, replace(scripts, lower=None))
+
+
+def _blackboard_set(reader: "Reader", head: Item) -> Tokens:
+    scripts = reader.scripts()
+    lower, upper = scripts.lower, scripts.upper
+    sizes = split(upper.content, r"\times") if upper else []
+    if head.text == "S" and not scripts.prime and (lower is None) != (upper is None):
+        return _sphere(reader, head, upper or lower or head)
+    if head.text == "R" and not scripts:
+        return reader.write(head, "Real")
+    if head.text == "R" and not scripts.prime and len(sizes) in (1, 2):
+        if lower is None:
+            members = "Vector" if len(sizes) == 1 else "Matrix"
+            return reader.call(head, members, *(reader.inside(size, head) for size in sizes))
+        if label(lower) == "sym" and sizes[:1] == sizes[1:]:
+            return reader.call(head, "Symmetric", reader.inside(sizes[0], head))
+    raise ClaimError(
+        "this set is not read; 'asymptotica list' shows the sets", spanning(head, reader.peek(-1))
+    )
+
+
+def _sphere(reader: "Reader", head: Item, dimension: Item) -> Tokens:
+    if [item.text for item in dimension.content[-2:]] != ["-", "1"]:
+        raise ClaimError(r"the sphere of ℝⁿ is written \mathbb{S}^{n-1}", dimension.span)
+    return reader.call(head, "Sphere", reader.inside(dimension.content[:-2], dimension))

@@ -1,0 +1,180 @@
+"""Functions, averages, sums and products, and how far each one reaches when it has no brackets."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from asymptotica.language.errors import ClaimError
+from asymptotica.language.latex import notation
+from asymptotica.language.latex.cursor import Scripts, Tokens, label, outermost
+from asymptotica.language.latex.items import MAX_NESTING, Item, split
+from asymptotica.language.tree import AVERAGES
+from asymptotica.language.vocabulary import VOCABULARY
+
+if TYPE_CHECKING:
+    from asymptotica.language.latex.reader import Reader
+
+_BIG = (r"\sum", r"\prod")
+_POWER_COMMUTES = ("det", "exp")  # the brackets in det(A + B)^2 and exp(x + y)^2 leave no doubt
+
+
+def applied(reader: "Reader", head: Item, name: str) -> Tokens:
+    scripts = reader.scripts()
+    if name == "log" and not scripts and reader.peek().kind == "word" and reader.peek().text == "det":
+        name, _ = "logdet", reader.advance()
+    if scripts.lower and name in ("TracyWidom", "MarchenkoPastur", "Id") and not scripts.upper:
+        return reader.call(head, name, reader.inside(scripts.lower.content, head))
+    if scripts.prime or (scripts.upper and not (label(scripts.upper) or "").isdigit()):
+        raise ClaimError(f"an inverse or a derivative of {head.text} is not read", head.span)
+    if scripts.lower and name != "log":
+        hint = {
+            "E": "it is over all the randomness; write E[A | event] to condition",
+            "max": r"write \max(x) for an array's entries; nnpca, injnorm and eig are maxima over spheres",
+        }.get(name, "'asymptotica list' shows the functions")
+        raise ClaimError(f"a subscript on {head.text} is not read: {hint}", scripts.lower.span)
+    if reader.peek().is_group("(", "[", r"\{"):
+        bracket = reader.advance()
+        tokens, after = _called(reader, head, name, _arguments(reader, bracket, name)), reader.scripts()
+        _check_bracket_is_the_call(reader, name, bracket, after)
+    elif name in notation.PREFIXES:
+        tokens, after = _called(reader, head, name, _unbracketed(reader, head, name)), Scripts()
+    elif name in VOCABULARY and VOCABULARY[name].role != "function" and not scripts:
+        return reader.write(head, name)
+    else:
+        raise ClaimError(f"{head.text} needs its arguments in brackets", head.span)
+    if scripts.lower:
+        base = reader.call(head, "log", reader.inside(scripts.lower.content, head))
+        tokens = reader.write(head, "(", tokens, "/", base, ")")
+    if scripts.upper:
+        tokens = reader.write(head, "(", reader.raised(tokens, scripts.upper), ")")
+    return reader.scripted(tokens, after)
+
+
+def _arguments(reader: "Reader", bracket: Item, name: str) -> Tokens:
+    if bracket.is_group("[") and name == "diag" and len(split(bracket.items, ",")) > 1:
+        return reader.write(bracket, "[", reader.inside(bracket.items, bracket), "]")
+    return reader.inside(bracket.items, bracket) if bracket.items else []
+
+
+def _called(reader: "Reader", head: Item, name: str, inner: Tokens) -> Tokens:
+    if name in AVERAGES:
+        return reader.write(head, name, "[", inner, "]")
+    texts = [token.text for token in outermost(inner)]
+    if name == "Normal" and texts == ["0", ",", "Id", ")"]:
+        return reader.call(head, "Gaussian", inner[4:-1])
+    if name == "Uniform" and texts == ["Sphere", ")"]:
+        return inner
+    if name == "diag" and "," in texts:
+        inner = reader.write(head, "[", inner, "]")
+    return reader.call(head, name, inner)
+
+
+def _check_bracket_is_the_call(reader: "Reader", name: str, bracket: Item, after: Scripts) -> None:
+    """In tr(A + B)^2 and E(X - a)(Y - b) the bracket may only be the start of the argument."""
+    if name not in notation.PREFIXES or name in _POWER_COMMUTES or is_one_symbol(bracket.items):
+        return
+    if name in AVERAGES and not bracket.is_group("("):
+        return
+    following = reader.peek()
+    beside = reader.continues() and not following.is_symbol(*notation.PRODUCTS) and not _is_average(following)
+    if after or (beside and (name == "E" or (name == "tr" and following.is_group("(")))):
+        opener, closer = "[]" if name in AVERAGES else "()"
+        cause = f"it is unclear whether {name} ends at this bracket: write {name}{opener}(...)^2{closer}"
+        raise ClaimError(
+            f"{cause} or ({name}{opener}...{closer})^2, and likewise for a product", bracket.span
+        )
+
+
+def is_one_symbol(items: Sequence[Item]) -> bool:
+    """A letter or a number, with its scripts."""
+    bases = [
+        item
+        for i, item in enumerate(items)
+        if not (item.is_symbol("^", "_", "'") or (i and items[i - 1].is_symbol("^", "_")))
+    ]
+    return all(item.kind == "digit" for item in bases) or (len(bases) == 1 and bases[0].kind != "group")
+
+
+def _is_function(item: Item) -> bool:
+    return item.kind in ("word", "blackboard") and notation.operator_named(item.text) is not None
+
+
+def _is_average(item: Item) -> bool:
+    return _is_function(item) and notation.operator_named(item.text) in AVERAGES
+
+
+def _unbracketed(reader: "Reader", head: Item, name: str) -> Tokens:
+    """E reaches to the next average, tr to the next function, and any other function takes one factor."""
+    ends = _is_average if name in AVERAGES else _is_function
+    tokens = reader.factor()
+    while reader.continues() and not ends(reader.peek()):
+        item = reader.peek()
+        explicit = item.is_symbol(*notation.PRODUCTS)
+        if name in ("E", "tr") and not explicit:
+            tokens += reader.side_by_side() + reader.factor()
+        elif explicit and (
+            ends(reader.peek(1)) or (name not in AVERAGES and (item.text == "/") == (name == "tr"))
+        ):
+            break
+        else:
+            raise ClaimError(f"it is unclear whether this is inside {head.text}: use brackets", item.span)
+    if reader.peek().is_symbol(r"\otimes"):
+        raise ClaimError(
+            f"it is unclear whether this is inside {head.text}: use brackets", reader.peek().span
+        )
+    return tokens
+
+
+def big_operator(reader: "Reader") -> Tokens:
+    """A sum or a product reaches to the next + or -."""
+    sign = reader.advance()
+    operator, scripts = sign.text[1:], reader.scripts()
+    indices, first, last = _range(reader, sign, scripts)
+    mentioned, before, start = reader.setting.mentioned, len(reader.setting.mentioned), reader.position
+    reader.setting.bound += indices
+    tokens = reader.term()
+    del reader.setting.bound[-len(indices) :]
+    body = reader.items[start : reader.position]
+    if operator == "prod" and not body[0].is_symbol(*_BIG):
+        for item in body:
+            if item.is_symbol(*_BIG, *notation.PRODUCTS):
+                raise ClaimError(r"it is unclear whether this is inside \prod: use brackets", item.span)
+    mentioned[before:] = [letter for letter in mentioned[before:] if letter.text not in indices]
+    for index in reversed(indices):
+        arguments = (tokens, reader.write(sign, index), *filter(None, (first, last)))
+        tokens = reader.call(sign, operator if last else rf"\over {operator}", *arguments)
+    return tokens
+
+
+def _declared(lower: Item | None) -> tuple[list[str], list[str], list[tuple[Item, ...]]]:
+    """The indices under a sum, the relations there, and the parts between those."""
+    content = lower.content if lower else ()
+    relations = [item.text for item in content if item.is_symbol(*notation.RELATIONS)]
+    parts = split(content, *notation.RELATIONS)
+    letters = split(parts[len(parts) == 3], ",")
+    if not all(len(letter) == 1 and letter[0].kind in ("letter", "word", "name") for letter in letters):
+        return [], relations, parts
+    return [letter[0].text for letter in letters], relations, parts
+
+
+def _range(reader: "Reader", sign: Item, scripts: Scripts) -> tuple[list[str], Tokens, Tokens]:
+    """The indices with their first and last values. A missing end is found from the arrays later."""
+    indices, relations, parts = _declared(scripts.lower)
+    upper = reader.inside(scripts.upper.content, sign) if scripts.upper else []
+    if 0 < len(indices) < MAX_NESTING and not scripts.prime:
+        if (relations == ["="] and upper) or (relations == [">="] and not upper):
+            return indices, reader.inside(parts[1], sign), upper
+        if relations == ["<=", "<="] and not upper:
+            return indices, reader.inside(parts[0], sign), reader.inside(parts[2], sign)
+        if not relations and not upper:
+            return indices, [], []
+    raise ClaimError(f"this range is not read: write {sign.text}_{{i=1}}^{{n}}", (scripts.lower or sign).span)
+
+
+def indices_bound(term: Sequence[Item]) -> set[str]:
+    """The indices of the sums and products that stand in a term without brackets round them."""
+    found: set[str] = set()
+    for position, item in enumerate(term):
+        scripts = term[position + 1 : position + 5] if item.is_symbol(*_BIG) else ()
+        for mark, script in zip(scripts[::2], scripts[1::2], strict=False):
+            found.update(_declared(script)[0] if mark.is_symbol("_") else ())
+    return found

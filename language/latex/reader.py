@@ -1,0 +1,230 @@
+"""Turn a LaTeX formula into the tokens of the plain grammar, so that both notations give one tree.
+
+A row is terms between signs and relations, a term is a product of factors, and a factor is a symbol or a
+bracket with its scripts. Whatever a reader could take in two ways is refused.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from asymptotica.language.errors import MAX_DEPTH, MAX_LENGTH, ClaimError, Span
+from asymptotica.language.latex import brackets, limits, names, notation, operators
+from asymptotica.language.latex.cursor import Cursor, Scripts, Setting, Tokens, label, outermost, unread
+from asymptotica.language.latex.items import MAX_NESTING, Item
+from asymptotica.language.latex.spellings import Table
+from asymptotica.language.tokens import CLAUSES, names_in
+
+_FORMULA = r"\$\$[^$]*\$\$|\$[^$]*\$"
+_JOINTS = {r"\mid": "|", "if": "where"}
+_ENDS_TERM = (*notation.SEPARATORS, "+", "-", *limits.LABELLED)
+
+
+def latex_tokens(
+    text: str, span: Span, spellings: Mapping[str, str], defined: frozenset[str] | None
+) -> Tokens:
+    """The formula at `span`. `defined` is None on the first pass, which finds what the claim defines."""
+    plain, formulas = _survey(text)
+    items = Table(spellings, MAX_LENGTH // formulas, defined).read(text, span)
+    reader = Reader(limits.statement_items(items), span, Setting(defined, plain))
+    tokens = reader.row()
+    continues = re.search(r"[\w)\]'$]\s*\$+$", text[max(0, span[0] - 80) : span[0]])
+    if _is_expression(tokens) and not (continues and tokens[0].kind in ("+", "-")):
+        tokens = reader.write(reader.items[0], "(", tokens, ")")
+    return tokens + reader.setting.clause
+
+
+@lru_cache(maxsize=8)
+def _survey(text: str) -> tuple[frozenset[str], int]:
+    """The names outside the formulas, and how many formulas there are."""
+    outside = re.sub(rf"{_FORMULA}|#[^\n]*", " ", text)
+    return frozenset(names_in(outside)), max(1, len(re.findall(_FORMULA, text)))
+
+
+def _is_expression(tokens: Tokens) -> bool:
+    """Whether the tokens need brackets to stand as one operand in the plain text around them."""
+    kinds = {token.kind for token in outermost(tokens)}
+    return len(tokens) > 1 and not kinds & {*notation.SEPARATORS, "|", "oo", "}"}
+
+
+class Reader(Cursor):
+    def inside(self, items: Sequence[Item], around: Item) -> Tokens:
+        """The tokens of another row, such as the content of a bracket."""
+        return Reader(items, around.span, self.setting).row()
+
+    def enclosed(self, argument: Item) -> Tokens:
+        return self.write(argument, "(", self.inside(argument.content, argument), ")")
+
+    def row(self) -> Tokens:
+        if len(self.items) == 1 and self.items[0].is_group("{"):
+            return self.inside(self.items[0].items, self.items[0])
+        if infix := brackets.infix_fraction(self):
+            return infix
+        tokens: Tokens = []
+        summed: set[str] = set()
+        while self.peek().kind != "end" or not tokens:
+            item = self.peek()
+            if item.is_symbol(*limits.LABELLED):
+                tokens += limits.labelled_relation(self)
+            elif self.take(*_ENDS_TERM):
+                if item.text != "," or not self.peek().is_symbol(*CLAUSES, "if"):
+                    tokens += self.write(item, _JOINTS.get(item.text, item.text))
+            elif tokens and tokens[-1].kind in ("->", "=") and limits.is_one_sided_zero(self):
+                tokens += self.write(item, "0")
+            else:
+                before = ["=", "=", *(token.kind for token in tokens[-2:])]
+                tokens += self._summand(
+                    summed, negated=before[-1] == "-" and before[-2] in (*_ENDS_TERM, "|")
+                )
+            if item.is_symbol(*notation.SEPARATORS):
+                summed.clear()
+        return tokens
+
+    def _summand(self, summed: set[str], negated: bool) -> Tokens:
+        """A term. `summed` are the indices of the sums in the terms before it."""
+        mentioned, before, start = self.setting.mentioned, len(self.setting.mentioned), self.position
+        tokens = self.term(negated=negated)
+        for letter in mentioned[before:] if summed else ():
+            if letter.text in summed:
+                cause = f"a sum ends at the next + or -, so this {letter.text} is outside it: use brackets"
+                raise ClaimError(cause, letter.span)
+        summed |= operators.indices_bound(self.items[start : self.position])
+        return tokens
+
+    def term(self, negated: bool = False) -> Tokens:
+        """Products side by side bind tighter than ⊗."""
+        tokens = self._product(negated)
+        for _ in range(MAX_DEPTH):
+            if not (sign := self.take(r"\otimes")):
+                return tokens
+            tokens = self.call(sign, "kron", tokens, self._product(False))
+        raise ClaimError(f"the expression is nested more than {MAX_DEPTH} deep", self.peek(-1).span)
+
+    def _product(self, negated: bool) -> Tokens:
+        tokens = (negated and brackets.negated_fraction(self)) or self.factor()
+        divided = False
+        while self.continues():
+            item = self.peek()
+            if self.take(*notation.PRODUCTS):
+                divided, sign = item.text == "/", self.take("-")
+                tokens += self.write(item, "/" if divided else "*", *["-"] * bool(sign))
+            elif divided:
+                raise ClaimError(r"a/b c is ambiguous: write \frac{a}{b c} or \frac{a}{b} c", item.span)
+            else:
+                tokens += self.side_by_side()
+            tokens += self.factor()
+        return tokens
+
+    def continues(self) -> bool:
+        """Whether the product goes on."""
+        return self.peek().kind != "end" and not self.peek().is_symbol(*_ENDS_TERM, r"\otimes")
+
+    def side_by_side(self) -> Tokens:
+        """The product that is meant where the next factor follows with no sign."""
+        before, item = self.peek(-1), self.peek()
+        if item.space == 2:
+            raise ClaimError(r"a wide space is no product: write \cdot, or ; between definitions", item.span)
+        is_bare = before.kind in ("digit", "letter") and before.span[1] - before.span[0] == 1
+        if item.kind == "digit" and not item.bold and is_bare:
+            is_script = self.peek(-2).is_symbol("^", "_")
+            if not item.space or (before.kind == "digit" and not is_script):
+                raise ClaimError(r"it is unclear what this digit belongs to: use braces or \cdot", item.span)
+        return self.write(item, "*")
+
+    def factor(self) -> Tokens:
+        self.setting.nesting += 1
+        item = self.peek()
+        if self.setting.nesting > MAX_NESTING:
+            raise ClaimError(f"a formula is nested more than {MAX_NESTING} deep", item.span)
+        tokens = self._unsigned_factor()
+        if self.take("!"):
+            if self.peek().is_symbol("!"):
+                raise ClaimError(r"!! is not read: (2k - 1)!! is \frac{(2k)!}{2^k k!}", self.peek().span)
+            if self.peek().is_symbol("=") and not self.peek().space:
+                raise ClaimError(r"!= is ambiguous: write \ne, or leave a space after !", self.peek(-1).span)
+            tokens = self.scripted(self.call(item, "factorial", tokens), self.scripts())
+        self.setting.nesting -= 1
+        return tokens
+
+    def _unsigned_factor(self) -> Tokens:
+        item = self.peek()
+        if item.kind == "group":
+            return brackets.group(self)
+        if item.text == "1" and (item.bold or item.kind == "blackboard"):
+            return names.ones_or_indicator(self)
+        if item.kind == "digit" or (
+            item.is_symbol(".") and self.peek(1).kind == "digit" and not self.peek(1).space
+        ):
+            return self._number()
+        if item.kind in ("letter", "word", "name", "blackboard"):
+            return names.named(self)
+        if item.is_symbol(r"\sum", r"\prod"):
+            return operators.big_operator(self)
+        self.advance()
+        if item.kind == "given":
+            return self.scripted(self.write(item, "(", list(item.tokens), ")"), self.scripts())
+        if item.is_symbol("oo"):
+            return self.write(item, "oo")
+        if item.is_symbol(r"\frac", r"\binom", r"\sqrt"):
+            return self.scripted(brackets.construction(self, item), self.scripts())
+        raise unread(item)
+
+    def _number(self) -> Tokens:
+        first = self.advance()
+        digits = [first.text]
+        while not self.peek().space and (self.peek().kind == "digit" or self.peek().is_symbol(".")):
+            digits.append(self.advance().text)
+        text, ahead = "".join(digits), [self.peek(i) for i in range(5)]
+        if text.count(".") > 1 or re.match(r"[eE][-+]?\d", "".join(" " * i.space + i.text for i in ahead)):
+            raise ClaimError(r"this number is not read: write it as in 2.5 \times 10^{-3}", first.span)
+        spelt = ["".join(part.text for part in item.content) for item in ahead]
+        if spelt[0] == r"\frac" and (text + spelt[1] + spelt[2]).isdigit():
+            raise ClaimError(r"a number before a fraction is ambiguous: write + or \cdot", ahead[0].span)
+        place = Item("digit", text, (first.span[0], max(first.span[1], self.peek(-1).span[1])))
+        stands_alone = not self.peek(-len(digits) - 1).is_symbol("/") and not self.peek(5).is_symbol(
+            "^", "_", "!"
+        )
+        if (
+            stands_alone
+            and (power := re.fullmatch(r"\\times10\^(-?\d+)", "".join(spelt)))
+            and ahead[3].text == "^"
+        ):
+            self.position += 5
+            return self.write(place, f"{text}e{power[1]}")
+        return self.scripted(self.write(place, text), self.scripts())
+
+    def scripted(self, base: Tokens, scripts: Scripts) -> Tokens:
+        """An operand that is not a name, with its indices, its prime and its power."""
+        if scripts.lower:
+            base = self.entry(base, scripts.lower)
+        if scripts.prime:
+            base = self.call(scripts.prime, r"\prime", base)
+        return self.raised(base, scripts.upper) if scripts.upper else base
+
+    def entry(self, base: Tokens, lower: Item, name: str = "") -> Tokens:
+        """`name` is what the whole stands for if the base is no array."""
+        if any(item.is_group("(") for item in lower.content) and len(lower.content) == 1:
+            raise ClaimError("a subscript in brackets, as of an order statistic, is not read", lower.span)
+        if indices := label(lower):
+            self.setting.mentioned += lower.content
+            return self.call(lower, rf"\entry {indices} {name}".strip(), base)
+        return self.write(
+            lower, self.call(lower, r"\array", base), "[", self.inside(lower.content, lower), "]"
+        )
+
+    def raised(self, base: Tokens, upper: Item) -> Tokens:
+        first, *others = upper.content or (upper,)
+        if first.is_symbol(r"\otimes"):
+            return self.call(upper, "kronpow", base, self.inside(others, upper))
+        if not others and first.is_group("(") and len(first.items) == 1:
+            raise ClaimError(
+                "a superscript in brackets is a label or a derivative, and is not read", upper.span
+            )
+        marks = {
+            ("symbol", r"\top"): r"\top", ("word", "T"): r"\top",
+            ("symbol", "*"): r"\adjoint", ("word", "H"): r"\adjoint",
+            **{("letter", letter): rf"\letter {letter}" for letter in "THt"},
+        }  # fmt: skip
+        if not others and (first.kind, first.text) in marks:
+            return self.call(upper, marks[first.kind, first.text], base)
+        return self.write(upper, base, "^", self.enclosed(upper))
