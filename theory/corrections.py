@@ -15,7 +15,7 @@ from asymptotica.theory.derivation import claim_text
 from asymptotica.theory.ledger import Nowhere, Unknown
 from asymptotica.theory.results import forms
 from asymptotica.theory.results.pieces import Result
-from asymptotica.theory.series import series
+from asymptotica.theory.results.series import series
 
 _JUST = Fraction(1, 1000)
 

@@ -15,7 +15,7 @@ from asymptotica.theory.printing.display import display
 from asymptotica.theory.printing.naming import named
 from asymptotica.theory.results import forms
 from asymptotica.theory.results.pieces import Result
-from asymptotica.theory.series import series
+from asymptotica.theory.results.series import series
 
 
 def derive(claim: Claim, order: int = 4) -> Derivation:

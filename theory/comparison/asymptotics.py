@@ -20,7 +20,6 @@ from asymptotica.theory.printing import text
 from asymptotica.theory.series.behaviour import Behaviour, behaviour, eventual
 from asymptotica.theory.series.estimates import Estimator
 from asymptotica.theory.series.expander import widening
-from asymptotica.theory.series.power_series import Bounded
 from asymptotica.theory.witnesses import Witnesses
 
 _FURTHER_ORDERS = (0, 1, 2, 4)
@@ -137,10 +136,6 @@ def judge_limit(ctx: Context, witnesses: Witnesses, statement: Limit) -> Iterato
             return partial(to_value, _gap(estimator, left, right), sympy.S.Zero, tolerance)
         stated = ctx.scalar(right)
         gap = estimator.scalar(left, may_diverge=True) - stated
-        if gap.has(ctx.moving) or any(gap.diff(error).has(Bounded) for error in gap.atoms(Bounded)):
-            ctx.ledger[:] = [
-                entry for entry in ctx.ledger if entry.kind != "rate"
-            ]  # a part's rate may not be the whole's
         return partial(to_value, gap, stated, tolerance)
 
     return _attempts(ctx, witnesses, 0, prepare, "the derived limit is the stated one")
