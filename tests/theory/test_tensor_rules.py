@@ -81,6 +81,7 @@ def test_a_true_formula_is_derived_and_its_twin_is_refuted(claim, right, wrong):
 
 
 def test_the_certificate_is_printed():
+    assert "= (x - y)^2" in theory.decide(parse("x in Real; y in Real; x^2 + y^2 >= 2*x*y")).steps[0]
     steps = theory.decide(parse("x in Real; y in Real; x^4 + y^4 + 2 >= 4*x*y")).steps
     assert any("exact rationals" in step and "x^4 - 4*x*y + y^4 + 2 =" in step for step in steps)
 

@@ -1,9 +1,9 @@
 """Algebraic inequalities, by sum-of-squares certificates. The solver is imported only for those."""
 
 from asymptotica.language.statements import Relation
-from asymptotica.language.tree import AVERAGES, Apply, Expr, Random, is_call, walk
+from asymptotica.language.tree import AVERAGES, Apply, Expr, Free, Number, Param, Random, is_call, walk
 from asymptotica.theory.context import Context
-from asymptotica.theory.registry import prover
+from asymptotica.theory.registry import first_prover, prover
 
 POLYNOMIAL = frozenset({
     "add", "neg", "mul", "div", "pow", "matmul", "matpow", "transpose", "index", "range", "matrix", "sum",
@@ -12,22 +12,47 @@ POLYNOMIAL = frozenset({
 })  # fmt: skip
 ALGEBRAIC = POLYNOMIAL | AVERAGES | {"sqrt", "abs", "max", "min", "norm", "fro", "inv"}
 
+# In predicted seconds. The first look is brief, since the claim may be false, or easy in another way.
+FIRST_WORK = 0.2
+LAST_WORK = 5.0
 
-def _is_made_of(ctx: Context, operations: frozenset[str]) -> bool:
-    def is_leaf(node: Expr) -> bool:
-        return isinstance(node, Random) or is_call(node, *AVERAGES)
 
+def _parts(ctx: Context) -> list[Expr]:
+    """The nodes of a comparison of scalars, without the insides of laws, sets and averages."""
     statement = ctx.claim.statement
-    if not isinstance(statement, Relation) or statement.left.shape:
-        return False
-    nodes = walk(*statement.expressions, stop=is_leaf)
-    return all(node.op in operations for node in nodes if isinstance(node, Apply))
+    if not isinstance(statement, Relation) or any(side.shape for side in statement.expressions):
+        return []
+    return list(walk(*statement.expressions, stop=lambda n: isinstance(n, Random) or is_call(n, *AVERAGES)))
+
+
+def _is_polynomial(node: Expr) -> bool:
+    match node:
+        case Apply("pow", (_, exponent)):
+            return isinstance(exponent, Number) and exponent.value > 0 and exponent.value.denominator == 1
+        case Apply("div", (_, denominator)):
+            return isinstance(denominator, Number | Param)
+        case Apply(op):
+            return op in POLYNOMIAL or op == "norm"
+    return not isinstance(node, Random)
+
+
+def _certified(ctx: Context, work: float) -> bool | None:
+    from asymptotica.theory.sos.claims import prove_claim
+
+    return prove_claim(ctx, work)
+
+
+@first_prover()
+def polynomial_inequality(ctx: Context) -> bool | None:
+    """Other rules could settle many of these, but would not show a certificate."""
+    parts, statement = _parts(ctx), ctx.claim.statement
+    if not isinstance(statement, Relation) or {"eq", "ne"} & set(statement.operators):
+        return None
+    has_variables = any(isinstance(node, Free | Param) for node in parts)
+    return _certified(ctx, FIRST_WORK) if has_variables and all(map(_is_polynomial, parts)) else None
 
 
 @prover(priority=70)
-def sum_of_squares(ctx: Context) -> bool | None:
-    if not _is_made_of(ctx, ALGEBRAIC):
-        return None
-    from asymptotica.theory.sos.claims import prove_claim
-
-    return prove_claim(ctx)
+def algebraic_inequality(ctx: Context) -> bool | None:
+    operations = {node.op for node in _parts(ctx) if isinstance(node, Apply)}
+    return _certified(ctx, LAST_WORK) if operations and operations <= ALGEBRAIC else None

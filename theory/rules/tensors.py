@@ -22,7 +22,7 @@ from asymptotica.language.tree import (
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Estimate, Unknown
 from asymptotica.theory.printing import text
-from asymptotica.theory.registry import closed_form, expansion, limit, prover
+from asymptotica.theory.registry import closed_form, expansion, first_prover, limit, prover
 from asymptotica.theory.tensors import ground_state
 from asymptotica.theory.tensors.edges import Edge, edge, exponent, of_order
 from asymptotica.theory.tensors.network import Network
@@ -53,6 +53,11 @@ def contraction(ctx: Context, node: Apply) -> sympy.Expr | None:
     if node.op in ("E", "Var"):
         ctx.theorem("Wick's formula")
     return value
+
+
+@first_prover()
+def tensor_identity(ctx: Context) -> bool | None:
+    return identity(ctx) if _is_tensorial(*ctx.claim.expressions) else None
 
 
 @prover(priority=60)

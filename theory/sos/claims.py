@@ -17,13 +17,13 @@ from asymptotica.theory.sos.obstruction import obstruction
 from asymptotica.theory.sos.variables import Variables
 
 
-def prove_claim(ctx: Context) -> bool | None:
+def prove_claim(ctx: Context, work: float) -> bool | None:
     """For all sizes at once if that can be done, and otherwise entry by entry, where the sizes are fixed."""
     has_arrays = any(node.shape for node in walk(*ctx.claim.expressions))
-    return (has_arrays and ctx.attempt(lambda: _prove(Invariants(ctx)))) or _prove(Entries(ctx))
+    return (has_arrays and ctx.attempt(lambda: _prove(Invariants(ctx), work))) or _prove(Entries(ctx), work)
 
 
-def _prove(variables: Variables) -> bool | None:
+def _prove(variables: Variables, work: float) -> bool | None:
     ctx, statement = variables.ctx, variables.ctx.claim.statement
     assert isinstance(statement, Relation)
     if "ne" in statement.operators:
@@ -41,7 +41,7 @@ def _prove(variables: Variables) -> bool | None:
     known = [
         sign for sign in dict.fromkeys([*domains, *variables.known, *stated]) if is_algebraic(sign.value)
     ]
-    if (found := prove(goals, known)) is None:
+    if (found := prove(goals, known, work)) is None:
         return None
     proof, definitions = found
     for note in variables.notes:

@@ -17,9 +17,8 @@ from asymptotica.theory.sos.certificate import Certificate
 from asymptotica.theory.sos.gram import Budget
 from asymptotica.theory.sos.search import certify
 
-# Predicted seconds. Most claims that come here with roots and cases are ones that nothing will prove.
-WORK_ON_POLYNOMIALS = 5.0
-WORK_OTHERWISE = 1.0
+# Most claims that come here with roots and cases are ones that nothing will prove, so they get less work.
+SHARE_WITH_CASES = 0.2
 WORK_PER_GOAL = 0.004
 MOST_COEFFICIENTS = 200_000
 HIGHEST_DEGREE = 40
@@ -39,7 +38,7 @@ class Sign:
 
 
 def prove(
-    goals: Sequence[Sign], known: Sequence[Sign]
+    goals: Sequence[Sign], known: Sequence[Sign], work: float
 ) -> tuple[Proof, dict[sympy.Symbol, sympy.Expr]] | None:
     """Certificates that together prove every goal, and what their new variables stand for.
 
@@ -47,7 +46,7 @@ def prove(
     one.
     """
     plain = all(_innermost(goal.value) is None for goal in goals)
-    budget = Budget(WORK_ON_POLYNOMIALS if plain else WORK_OTHERWISE)
+    budget = Budget(work if plain else SHARE_WITH_CASES * work)
     for raise_degree in (True,) if plain else (False, True):
         prover = _Prover(budget, raise_degree)
         if (proof := prover.prove_all((goal, known) for goal in goals)) is not None:
