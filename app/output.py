@@ -11,8 +11,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from asymptotica.checks.result import Result
+from asymptotica.checks import result as plain
 from asymptotica.language.errors import ClaimError
+from asymptotica.results import Result, Results
 
 if TYPE_CHECKING:
     from asymptotica.simulating import Simulation
@@ -52,19 +53,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         os.replace(scratch, path.resolve())
 
 
-def results_json(results: Sequence[Result], seed: int) -> str:
+def results_json(results: Sequence[plain.Result], seed: int) -> str:
     document = {"format": FORMAT, "seed": seed, "claims": [result.as_json() for result in results]}
     return json.dumps(document, indent=1, allow_nan=False)
 
 
-def load_results(path: str | os.PathLike[str]) -> list[Result]:
+def load_results(path: str | os.PathLike[str]) -> Results:
     """The results that `check --json` printed to a file."""
     known = {field.name for field in fields(Result)}
     try:
         document = json.loads(Path(path).read_bytes())
         if document["format"] > FORMAT:
             raise ValueError(f"format {document['format']} is newer than this release")
-        return [Result(**{k: v for k, v in claim.items() if k in known}) for claim in document["claims"]]
+        return Results(Result(**{k: v for k, v in claim.items() if k in known}) for claim in document["claims"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise ClaimError(f"{path} does not hold results: {error}") from None
 

@@ -1,5 +1,6 @@
 """A result's tables and details as plain text, for the terminal and for every report."""
 
+import itertools
 import math
 from typing import Any
 
@@ -53,20 +54,22 @@ def _off_by(row: Row) -> str:
 
 
 def thinned(rows: list[Row], most: int) -> list[Row]:
-    """At most about `most` rows: evenly spaced ones, with both ends of each ladder."""
+    """About `most` rows. Of several ladders, the first is shown, and the top rung of each other one."""
     if len(rows) <= most:
         return rows
-    step = math.ceil(len(rows) / most)
-
-    def differences(a: Row, b: Row) -> int:
-        return sum(a["at"].get(name) != value for name, value in b["at"].items())
-
-    ends = {i for i in range(len(rows) - 1) if differences(rows[i], rows[i + 1]) > 1}
-    if len(ends) > most / 4:
-        ends = set()
-    return [
-        row for i, row in enumerate(rows) if i % step == 0 or i in ends or i - 1 in ends or i == len(rows) - 1
-    ]
+    ladders = [[rows[0]]]
+    moving = [name for name, value in rows[1]["at"].items() if rows[0]["at"].get(name) != value]
+    for before, row in itertools.pairwise(rows):
+        if all(before["at"].get(name) == value for name, value in row["at"].items() if name not in moving):
+            ladders[-1].append(row)
+        else:
+            ladders.append([row])
+    first, others = ladders[0], [ladder[-1] for ladder in ladders[1:]][: most // 2]
+    if len(moving) != 1 or len(first) < 4:
+        first, others = rows, []
+    count = min(len(first), most - len(others))
+    picks = {round((len(first) - 1) * (i / (count - 1)) ** 1.3) for i in range(count)}
+    return [*(first[i] for i in sorted(picks)), *others]
 
 
 def sizes_needed_lines(result: Result) -> list[str]:
@@ -74,7 +77,7 @@ def sizes_needed_lines(result: Result) -> list[str]:
     lines = []
     for row in result.sizes_needed:
         name = row.get("variable") or "n"
-        reached = [f"{share} from {name} ≈ {_value(row[share])}" for share in ("5%", "1%") if row.get(share)]
+        reached = [f"{share} by {name} ≈ {_value(row[share])}" for share in ("5%", "1%") if row.get(share)]
         where = f" at {setting(row['at'])}" if row.get("at") else ""
         lines.append(f"within {' and '.join(reached)}{where}" if reached else f"5% is not reached{where}")
     return lines

@@ -51,7 +51,7 @@ class Claim:
         """The convention of each law, set and matrix function that the claim uses."""
         heads = (
             node.law if isinstance(node, Random) else node.set if isinstance(node, Free) else node
-            for node in walk(*self.expressions)
+            for node in walk(*self.expressions, stop=lambda node: isinstance(node, Random | Free))
         )
         used = dict.fromkeys(head.op for head in heads if isinstance(head, Apply) and head.op in VOCABULARY)
         entries = (VOCABULARY[name] for name in used)

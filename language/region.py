@@ -1,5 +1,7 @@
 """The region that a claim speaks of, and points spread across it."""
 
+import contextlib
+import functools
 import itertools
 import math
 import random
@@ -9,7 +11,7 @@ from fractions import Fraction
 from asymptotica.language.arithmetic import Point, Undefined, holds_at, is_arithmetic, value_at, whole_at
 from asymptotica.language.claim import Claim
 from asymptotica.language.domains import requirements, sizes_in, whole_numbers
-from asymptotica.language.tree import Expr, Number, parameters, walk
+from asymptotica.language.tree import EVENTS, Expr, is_call, parameters
 
 _PLAIN = [Fraction(t) for t in "1/4 1/3 1/2 2/3 3/4 1 5/4 3/2 2 5/2 3 4".split()]  # noqa: SIM905
 _EXTREME = [Fraction(t) for t in "1/100 1/20 1/10 1/5 9/10 19/20 21/20 11/10 5 7 10 30 100".split()]  # noqa: SIM905
@@ -101,7 +103,7 @@ class Region:
 
     def _pool(self, name: str, largest: int, widening: int) -> list[int | Fraction]:
         events = [event for event in self.claim.hypotheses if name in parameters(event)]
-        marks = _constants(*events, *(self.claim.expressions if widening else ()))
+        marks = list(_constants(*events, *(self.claim.expressions if widening else ())))
         marks += [Fraction(v) for point in self.pinned[:4] for v in point.values()] if events else []
         marks = sorted({abs(mark) for mark in marks if mark})[-12:]
         if self.claim.parameters[name] == "integer":
@@ -123,20 +125,17 @@ class Region:
         return [_simplest(value) for value in reals]
 
 
-def _constants(*roots: Expr) -> list[Fraction]:
-    """The numbers in the expressions, with each part that has no parameters evaluated."""
-
-    def is_constant(node: Expr) -> bool:
-        return isinstance(node, Number) or (not parameters(node) and is_arithmetic(node))
-
-    values = []
-    for node in filter(is_constant, walk(*roots, stop=is_constant)):
-        try:
-            value = value_at(node, {})
-        except (Undefined, TypeError):
-            continue
-        values.append(value.limit_denominator(10**12))
-    return [value for value in values if abs(value) < 10**18]
+@functools.lru_cache(maxsize=1024)
+def _constants(*roots: Expr) -> tuple[Fraction, ...]:
+    """The numbers in the expressions, exponents apart, with each part that has no parameters evaluated."""
+    values: list[Fraction] = []
+    for root in roots:
+        if parameters(root) or not is_arithmetic(root) or is_call(root, *EVENTS):
+            values += _constants(*root.children[: 1 if is_call(root, "pow", "matpow") else None])
+        else:
+            with contextlib.suppress(Undefined):
+                values.append(value_at(root, {}).limit_denominator(10**12))
+    return tuple(value for value in dict.fromkeys(values) if abs(value) < 10**18)
 
 
 def _simplest(value: Fraction) -> int | Fraction:

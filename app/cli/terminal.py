@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -21,7 +21,7 @@ _STYLES = {
     "inconclusive": "yellow",
     "untestable": "dim",
 }
-_ROWS = 16
+_ROWS = 12
 _LONG = 400
 
 
@@ -87,11 +87,18 @@ class Terminal:
             line.add_column(width=self.width, overflow="fold")
             cells.insert(1, _text(str(result.id), "bold"))
         line.add_row(*cells)
-        self.console.print(line)
+        self._print(line)
         self._claims("correction", result.correction)
         self._claims("suggestion", result.suggestion)
         if self.detailed or not result.as_expected:
             self._details(result)
+
+    def _print(self, block: RenderableType) -> None:
+        """A table, without the blanks that pad its lines."""
+        for segments in self.console.render_lines(block, pad=False):
+            line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            line.rstrip()
+            self.console.print(line, soft_wrap=True)
 
     def _claims(self, label: str, claim: str | None) -> None:
         """A claim stays on one line, so that it can be copied whole."""
@@ -119,7 +126,7 @@ class Terminal:
         for label, lines in sections.items():
             for position, words in enumerate(lines):
                 grid.add_row(label if position == 0 else "", _text(words))
-        self.console.print(Padding(grid, (0, 2), expand=False))
+        self._print(Padding(grid, (0, 2), expand=False))
         if result.deviations:
             headings, cells = deviation_table(thinned(result.deviations, _ROWS))
             table = Table(box=None, header_style="dim", pad_edge=False)
@@ -127,4 +134,4 @@ class Terminal:
                 table.add_column(_text(heading), justify="right", overflow="fold")
             for row in cells:
                 table.add_row(*map(_text, row))
-            self.console.print(Padding(table, (1, 2, int(self.total > 1), 13), expand=False))
+            self._print(Padding(table, (1, 2, int(self.total > 1), 13), expand=False))

@@ -35,7 +35,7 @@ def check_all(texts, jobs=None, **settings):
 
 
 def overclaims(mutant, result):
-    """Whether a mutant is derived, or supported more finely than it is wrong at the points that were tried."""
+    """Whether a mutant is derived, or supported more finely than it is wrong where it was tried."""
     if result.verdict != "supported":
         return result.verdict == "derived"
     tried = [

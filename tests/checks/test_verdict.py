@@ -1,0 +1,91 @@
+"""How the two routes are weighed."""
+
+from dataclasses import replace
+
+import pytest
+
+import asymptotica as asy
+from asymptotica import theory
+from asymptotica.checks import verdict
+
+TRUE = "W ~ GOE(n); E[tr(W^4)] = 2*n + 5 + 5/n"
+WRONG = "W ~ GOE(n); E[tr(W^4)] = 2*n + 1/n"
+OUTLIER = "Y ~ SpikedWigner(n, theta); eig(Y, 1) -> theta + 1/theta as n -> oo where theta > 1"
+
+
+@pytest.mark.parametrize(
+    ("route", "holding"), [("both", "derived"), ("theory", "derived"), ("numerics", "supported")]
+)
+def test_each_route_tells_a_claim_from_its_twin(route, holding):
+    true, wrong = (asy.check(text, route=route, effort="quick") for text in (TRUE, WRONG))
+    assert (true.verdict, wrong.verdict) == (holding, "refuted")
+    assert bool(true.deviations) == (route != "theory")
+
+
+def test_a_correction_is_a_claim_that_is_derived():
+    assert asy.check(asy.check(WRONG).correction).verdict == "derived"
+
+
+def test_a_limit_comes_with_its_deviations_and_the_sizes_that_it_needs():
+    result = asy.check("W ~ GOE(n); eig(W, 1) -> 2 as n -> oo")
+    (needed,) = result.sizes_needed
+    # The mean is 2 − 1.2065 n^(−2/3) − 1/(2n), which is 5% short near n = 52 and 1% short near n = 550.
+    assert 35 < needed["5%"] < 75
+    assert 400 < needed["1%"] < 750
+    assert result.deviations[-1]["measured"] == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "correction"), [(WRONG, "derived", None), (TRUE, "refuted", WRONG)]
+)
+def test_routes_that_contradict_each_other_give_no_verdict(monkeypatch, text, outcome, correction):
+    mistaken = replace(theory.decide(asy.language.parse(text)), outcome=outcome, correction=correction)
+    monkeypatch.setattr(theory, "decide", lambda claim: mistaken, raising=False)
+    result = asy.check(text)
+    assert (result.verdict, result.correction) == ("inconclusive", None)
+    assert "fault in the verifier" in result.summary
+
+
+def test_a_failure_of_one_route_leaves_the_other(monkeypatch):
+    monkeypatch.setattr(verdict, "examine", lambda trial: 1 / 0)
+    assert [asy.check(TRUE, route=route).verdict for route in ("both", "numerics")] == [
+        "derived",
+        "inconclusive",
+    ]
+
+
+def test_one_seed_gives_one_result():
+    first, again, other = (asy.check(OUTLIER, seed=seed, route="numerics") for seed in (5, 5, 6))
+    assert first.deviations == again.deviations != other.deviations
+
+
+def test_a_result_has_no_truth_value():
+    with pytest.raises(TypeError, match="verdict"):
+        bool(asy.check(TRUE, route="theory"))
+
+
+def ridgeless(rng, n, p):
+    import numpy as np
+
+    X, beta = rng.standard_normal((n, p)), np.eye(p)[0]
+    return {"loss": np.sum((np.linalg.pinv(X) @ (X @ beta + rng.standard_normal(n)) - beta) ** 2)}
+
+
+def test_a_users_model_is_judged():
+    claim = "E[loss] = 1 - n/p + n/(p - n{}) at n = 5, p = 14"
+    verdicts = [
+        asy.check(claim.format(end), model=ridgeless, effort="quick").verdict for end in (" - 1", " + 2")
+    ]
+    assert verdicts == ["supported", "refuted"]
+
+
+def test_a_users_model_gets_a_ladder():
+    def sample_mean(rng, n, rate):
+        return {"m": rng.exponential(1 / rate, n).mean()}
+
+    true, wrong = (
+        asy.check(f"m -> {limit} as n -> oo", model=sample_mean, effort="quick")
+        for limit in ("1/rate", "rate")
+    )
+    assert (true.verdict, wrong.verdict) == ("supported", "refuted")
+    assert max(row["at"]["n"] for row in true.deviations) >= 1000
