@@ -1,6 +1,7 @@
 """A random scalar as a formula in n and in tight fluctuations, statistic by statistic."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -9,13 +10,15 @@ from asymptotica.theory.free import sums
 from asymptotica.theory.free.convolution import Convolution
 from asymptotica.theory.free.fixed_size import FixedSize
 from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
+from asymptotica.theory.free.merging import merged, recentred
 from asymptotica.theory.free.noise import Noise
 from asymptotica.theory.free.orders import grows
-from asymptotica.theory.free.spectra import Spectrum, merged_wigner, split
+from asymptotica.theory.free.spectra import Spectrum, split
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.chains import to_scalar
+from asymptotica.theory.moments.formulas import without_signs
 from asymptotica.theory.moments.letters import Leg, Letter, Source
 from asymptotica.theory.moments.networks import Component, Draft
 from asymptotica.theory.moments.polynomials import Polynomial
@@ -42,15 +45,27 @@ class Asymptotics:
         for atom in self.ctx.atoms_in(value):
             if self.ctx.moves(self.ctx.atoms[atom]):
                 raise Unknown(f"no limit is known for {atom}")
+        value = value.xreplace({x: self._exponential(x) for x in self.reader.among(value)})
         value = value.xreplace(
-            {symbol: self._statistic(self.reader.statistics[symbol]) for symbol in self.reader.among(value)}
+            {x: self._statistic(self.reader.statistics[x]) for x in self.reader.among(value)}
         )
-        for sign in self.signs:
-            value = value.xreplace({sp.Abs(sign): 1}).replace(
-                lambda part, sign=sign: part.is_Pow and part.base == sign and part.exp.is_even,
-                lambda _: sp.S.One,
-            )
-        return value
+        if any(map(self.fluctuations.among, value.atoms(sp.sign, sp.floor, sp.ceiling, sp.Piecewise))):
+            raise Unknown("the function has jumps")
+        return without_signs(value, self.signs)
+
+    def _exponential(self, symbol: sp.Symbol) -> sp.Expr:
+        """A positive determinant as the exponential of its logarithm, so that its roots simplify."""
+        s = self.reader.statistics[symbol]
+        if s.op != "det":
+            return symbol
+        shift, N = functions.without_identity(s.of, s.sizes[0])
+        letter = functions.as_letter(N, s.sizes[0])
+        full = letter and self.ctx.proves(
+            (shift > 0) | (s.sizes[0] <= letter.source.sizes[1 - letter.sides[0]])
+        )
+        if not (letter and full and self.ctx.proves(shift >= 0) and self.ctx.proves(letter.profile > 0)):
+            raise Unknown("the sign of the determinant is not known")
+        return sp.exp(self.reader.symbol(replace(s, op="logdet")))
 
     def value(self, scalar: Polynomial) -> sp.Expr:
         terms = (weight * sp.Mul(*map(self._component, network)) for weight, network in scalar)
@@ -73,24 +88,15 @@ class Asymptotics:
             return spectrum.eigenvalue(s.k)
         if s.op == "spectrum" and isinstance(spectrum, Spectrum):
             return spectrum.pick()
-        if s.op in ("logdet", "det") and not isinstance(spectrum, Convolution):
-            logarithm = spectrum.trace(sp.log)
-            if s.op == "logdet" or not logarithm.has(sp.I):
-                return logarithm if s.op == "logdet" else self._positive_determinant(s, logarithm)
+        if s.op == "logdet" and not isinstance(spectrum, Convolution):
+            return spectrum.trace(lambda x: sp.log(sp.Abs(x)))
         raise Unknown(f"no rule gives the limit of {s.op} for this matrix")
-
-    def _positive_determinant(self, s: Statistic, logarithm: sp.Expr) -> sp.Expr:
-        shift, N = functions.without_identity(s.of, s.sizes[0])
-        letter = functions.as_letter(N, s.sizes[0])
-        if letter is None or not (self.ctx.proves(shift >= 0) and self.ctx.proves(letter.profile > 0)):
-            raise Unknown("the sign of the determinant is not known")
-        return sp.exp(logarithm)
 
     def _singular_value(self, s: Statistic) -> sp.Expr:
         M, (rows, columns), k = s.of, s.sizes, s.k
         if rows == columns and k == 1 and M.is_hermitian:
-            spectrum = self.spectrum(M, rows)
-            return sp.Max(spectrum.eigenvalue(k), -spectrum.eigenvalue(-k), evaluate=False)
+            top, bottom = (self._statistic(replace(s, op="eig", k=end)) for end in (k, -k))
+            return (top - bottom + sp.Abs(top + bottom, evaluate=False)) / 2
         wide = self.ctx.proves(rows < columns) or (
             not holds(self.ctx, k > 0) and holds(self.ctx, rows < columns)
         )
@@ -102,10 +108,11 @@ class Asymptotics:
             if not grows(self.ctx, size):
                 self._spectra[M] = FixedSize(self, M, size)
             else:
-                N = functions.without_identity(split(M.tidied())[0], size)[1]
-                letter = functions.as_letter(N, size) or merged_wigner(self, N, size)
+                centred = recentred(M.tidied())
+                N = functions.without_identity(split(centred)[0], size)[1]
+                letter = functions.as_letter(N, size) or merged(self, N, size)
                 self._spectra[M] = (
-                    Spectrum(self, M.tidied(), size, letter) if letter else Convolution(self, M, size)
+                    Spectrum(self, centred, size, letter) if letter else Convolution(self, centred, size)
                 )
         return self._spectra[M]
 
@@ -134,8 +141,8 @@ class Asymptotics:
     def _is_large(self, source: Source, part: Component) -> bool:
         """Whether a Gaussian matrix is seen once, alone in a trace or between two vectors."""
         letters = [letter for letter in part.letters if letter.source == source]
-        merged = source in self.noises and source not in self.noises[source].members
-        if (source.kind != "gaussian" and not merged) or len(letters) > 1 or not letters[0].sides:
+        is_sum = source in self.noises and source not in self.noises[source].members
+        if (source.kind != "gaussian" and not is_sum) or len(letters) > 1 or not letters[0].sides:
             return False
         if not all(grows(self.ctx, size) for size in source.sizes) or not self.noise(source).proportional:
             return False

@@ -5,10 +5,11 @@ import sympy as sp
 from asymptotica.language.tree import Apply, Expr, Number, is_call
 from asymptotica.theory.free.asymptotics import Asymptotics
 from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
-from asymptotica.theory.free.orders import first_term, leading, random_limit
+from asymptotica.theory.free.orders import leading
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments import integrals
-from asymptotica.theory.moments.formulas import derivative, is_finite
+from asymptotica.theory.moments.formulas import factored, is_finite
+from asymptotica.theory.series.power_series import Bounded, Vanishing
 
 MAX_MONOMIALS = 40
 _NOT_INTEGRABLE = "no rule shows that the limit passes under the expectation"
@@ -27,21 +28,20 @@ def average(asymptotics: Asymptotics, node: Apply) -> sp.Expr:
     if node.op == "E":
         return _expected(fluctuations, values[0], bounded)
     a, b = (value - fluctuations.centre(value) for value in (values[0], values[-1]))
+    if not is_finite(a * b):
+        raise Unknown(_NOT_INTEGRABLE)
     first, second = (_expected(fluctuations, value, bounded) for value in (a, b))
     result = _expected(fluctuations, a * b, bounded) - first * second
-    symbols = fluctuations.among(a)
-    if (
-        a == b
-        and len(symbols) == 1
-        and fluctuations.known[symbols[0]].spread
-        and not derivative(a, symbols[0]).has(*symbols)
-    ):
-        if (
-            fluctuations.known[symbols[0]].tame
-            and fluctuations.ctx.attempt(lambda: _mean(fluctuations, symbols[0])) is None
-        ):
-            return derivative(a, symbols[0]) ** 2 * fluctuations.new(Fluctuation(frozenset()), positive=True)
+    weight, z = factored(a).as_independent(*fluctuations.known, as_Add=False)
+    known = fluctuations.known.get(z)
+    if a == b and known and known.spread and known.tame and result.atoms(Bounded) != result.atoms(Vanishing):
+        return weight**2 * _positive(fluctuations)
     return result
+
+
+def _positive(fluctuations: Fluctuations) -> sp.Expr:
+    """A number that tends to a positive constant with no closed form."""
+    return fluctuations.new(Fluctuation(frozenset()), positive=True)
 
 
 def _in_the_limit(asymptotics: Asymptotics, event: sp.Basic) -> sp.Basic:
@@ -50,7 +50,7 @@ def _in_the_limit(asymptotics: Asymptotics, event: sp.Basic) -> sp.Basic:
     comparisons = sorted(event.atoms(sp.core.relational.Relational), key=sp.default_sort_key)
     if len(comparisons) > 2:
         raise Unknown("the event makes too many comparisons")
-    leads = [first_term(asymptotics.ctx, asymptotics.formula(c.lhs - c.rhs))[0] for c in comparisons]
+    leads = [fluctuations.first_term(asymptotics.formula(c.lhs - c.rhs))[0] for c in comparisons]
     for comparison, lead in zip(comparisons, fluctuations.in_the_limit(sp.Tuple(*leads)), strict=True):
         if not fluctuations.ctx.proves(sp.Ne(lead, 0)) and _has_atom(fluctuations, lead):
             raise Unknown("the event is on its boundary in the limit")
@@ -100,7 +100,7 @@ def _expected(fluctuations: Fluctuations, value: sp.Expr, bounded: bool) -> sp.E
                 )
             )
     scale = sp.S.One if bounded else ctx.moving ** _majorant(fluctuations, value)
-    return scale * (_mean(fluctuations, random_limit(ctx, value / scale)) + fluctuations.small())
+    return scale * (_mean(fluctuations, fluctuations.limit(value / scale)) + fluctuations.small())
 
 
 def _moment(fluctuations: Fluctuations, monomial: sp.Expr) -> sp.Expr:
@@ -109,6 +109,9 @@ def _moment(fluctuations: Fluctuations, monomial: sp.Expr) -> sp.Expr:
         return monomial
     if known is not None and known.bias is not None and (bias := ctx.attempt(known.bias)) is not None:
         return (bias + fluctuations.small()) / sp.sqrt(ctx.moving)
+    basic = known and fluctuations.variables.laws.get(known.law)
+    if basic and basic.law and basic.law.name == "TracyWidom":
+        return -_positive(fluctuations)
     limit = ctx.attempt(lambda: _mean(fluctuations, monomial))
     return fluctuations.new(Fluctuation(frozenset())) if limit is None else limit + fluctuations.small()
 

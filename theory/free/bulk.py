@@ -20,6 +20,7 @@ from asymptotica.theory.moments.integrals import mean_under
 from asymptotica.theory.moments.pieces import pieces
 
 Map = Callable[[sp.Expr], sp.Expr]
+_SQUARE = sp.Dummy("s", positive=True)
 _NO_RULE = "no rule integrates this function against the bulk law"
 
 
@@ -140,8 +141,12 @@ class Bulk:
 
         logarithms = {part: sp.Dummy() for part in value.atoms(sp.log) if part.has(y)}
         numerator, denominator = sp.fraction(factored(value.xreplace(logarithms)))
-        surd = any(power.exp == sp.S.Half and power.base != self.b for power in point.atoms(sp.Pow))
-        conjugate = denominator.xreplace({y: z - self.a - point}) if surd and not point.has(sp.Dummy) else 1
+        clear = (
+            _has_root(point)
+            and not _has_root(denominator)
+            and sp.Tuple(point, denominator).atoms(sp.Dummy) <= {y}
+        )
+        conjugate = denominator.xreplace({y: z - self.a - point}) if clear else 1
         value = (numerator.xreplace({y: point}) * conjugate) / factored(
             denominator.xreplace({y: point}) * conjugate
         )
@@ -183,6 +188,9 @@ class Bulk:
         value = ctx.attempt(lambda: constant * ctx.remembered(key, lambda: factored(self._smooth(shape, x))))
         if value is None and c == 1:
             return mean_under(ctx, self.law, f, x)
+        if value is None and c is None:
+            folded = (f.subs(x, sp.sqrt(_SQUARE)) + f.subs(x, -sp.sqrt(_SQUARE))) / 2
+            value = ctx.attempt(lambda: mean_under(ctx, Law("MarchenkoPastur", (sp.S.One,)), folded, _SQUARE))
         if value is None:
             cut = list(pieces(ctx, f, x, self.edge(-1), self.edge(1)))
             if c is None:
@@ -251,6 +259,10 @@ class Bulk:
             return self._linear(g, x, against_polynomial, lambda w: -sp.log(1 - self.b / (y * w)))
 
         return self._linear(f, x, of_polynomial, of_logarithm)
+
+
+def _has_root(value: sp.Expr) -> bool:
+    return any(not power.exp.is_integer for power in value.atoms(sp.Pow))
 
 
 def _linear_factors(value: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:

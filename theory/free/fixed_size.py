@@ -67,13 +67,25 @@ class FixedSize:
         inside, total = to_scalar(a.adjoint @ projection @ a), to_scalar(a.squared_norm)
         if inside != 0 and not simple:
             raise Unknown("the eigenvector is not determined in the limit")
-        if inside in (0, total):
-            return inside + (1 if inside == 0 else -1) * self.error**2 * self._tight(nonnegative=True)
+        if inside == 0:
+            return self.error**2 * self._tight(nonnegative=True)
+        if inside == total:
+            return inside - self.error**2 * self._tight(
+                **{"positive" if self._leaks(projection) else "nonnegative": True}
+            )
         return inside + self.error * self._tight()
+
+    def _leaks(self, projection: Polynomial) -> bool:
+        """Whether the noise turns an eigenvector by the order of `error`, and seldom much less (Carbery–Wright)."""
+        if any(source.kind != "gaussian" for source in self.M.sources):
+            return False
+        leak = (self.M @ projection - projection @ self.M @ projection).squared_norm
+        mean = to_scalar(self.asymptotics.reader.averager.mean(leak))
+        return holds(self.ctx, general_limit(self.ctx, mean / self.error**2) > 0)
 
     def trace(self, f: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
         x, total = sp.Dummy(real=True), self.error**2 * self._tight()
-        g = f(self.scale * x)
+        g = f(self.scale * x).replace(sp.log, lambda a: sp.log(a.replace(sp.Abs, sp.Id) ** 2) / 2)
         if self.scale != 1 and g.diff(x).has(self.ctx.moving):
             raise Unknown("the function moves with the scale of the matrix")
         for value, projection in self.spaces:

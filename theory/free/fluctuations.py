@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from asymptotica.theory.free.orders import general_limit
+from asymptotica.theory.free.orders import first_term, general_limit, limit_of
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.averaging import STANDARD_NORMAL
+from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.formulas import derivative, factored
-from asymptotica.theory.moments.letters import Source
+from asymptotica.theory.moments.letters import Source, related
 from asymptotica.theory.moments.polynomials import Polynomial
 from asymptotica.theory.moments.reading import Reader
 from asymptotica.theory.moments.variables import Variables
@@ -20,6 +21,9 @@ from asymptotica.theory.series.power_series import Bounded, Vanishing
 if TYPE_CHECKING:
     from asymptotica.theory.free.noise import Noise
 
+_SLOWEST_RATE = sp.Rational(1, 3)
+TOO_SHORT = "the known terms of the expansion do not reach far enough"
+
 
 @dataclass(frozen=True, eq=False)
 class Fluctuation:
@@ -27,17 +31,18 @@ class Fluctuation:
 
     sources: frozenset[Source]
     gaussian: bool = False
+    real: bool = True  # for complex ones the covariance is bilinear, with no conjugate
     law: sp.Expr | None = None  # otherwise its limit in basic variables, if that is known
     spread: bool = False  # its limit has no atom, though the law may be unknown
     tame: bool = False  # all its moments are bounded
     centred: bool = False  # its mean is O(n^(−1/2))
-    rate: sp.Expr = sp.Rational(1, 3)  # its law is within O(n^(−rate)) of the limit
+    rate: sp.Expr = _SLOWEST_RATE  # its law is within O(n^(−rate)) of the limit
     mean: Callable[[], sp.Expr] = lambda: sp.S.Zero
     bias: Callable[[], sp.Expr] | None = None  # the limit of √n times its mean
     exact: Polynomial | None = None  # its value less a constant, if it is a polynomial
     driver: frozenset[Source] = frozenset()  # given all the other sources, its mean is 0
     family: "Noise | None" = None  # it knows the covariance of any two of its own, from their `data`
-    data: tuple = ()
+    data: tuple = ()  # `spread` ones with equal data have a joint density
     variance: Callable[[], sp.Expr] | None = None
 
 
@@ -50,7 +55,9 @@ class Fluctuations:
 
     def new(self, fluctuation: Fluctuation, **assumptions: bool) -> sp.Symbol:
         """One that is `positive` keeps away from 0 too, so it may stand in a denominator."""
-        symbol = (sp.Dummy if assumptions.get("positive") else Bounded)("Z", real=True, **assumptions)
+        symbol = (sp.Dummy if assumptions.get("positive") else Bounded)(
+            "Z", real=fluctuation.real or None, **assumptions
+        )
         self.known[symbol] = fluctuation
         return symbol
 
@@ -67,12 +74,62 @@ class Fluctuations:
     def centre(self, value: sp.Expr) -> sp.Expr:
         return value.xreplace(dict.fromkeys(self.known, sp.S.Zero))
 
+    def first_term(self, value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """A coefficient, which may be random, and a size such that value = (coefficient + o(1))·size."""
+        hidden: dict[sp.Symbol, sp.Expr] = {}
+
+        def is_kink(part: sp.Basic) -> bool:
+            rough = isinstance(part, sp.Abs) or (
+                part.is_Pow and part.exp.is_Rational and part.exp.q > 1 and part.exp > 0
+            )
+            return bool(rough and part.has(Bounded))
+
+        def at_first_order(part: sp.Expr) -> sp.Expr:
+            """The series of a root or a modulus stops where its leading coefficient is random."""
+            coefficient, size = first_term(self.ctx, part.args[0])
+            if not coefficient.has(Bounded):
+                return part
+            symbol = Bounded("Z", nonnegative=True)
+            hidden[symbol] = part.func(coefficient.xreplace(hidden), *part.args[1:])
+            return part.func(size, *part.args[1:]) * (
+                symbol + (self.small() if part.has(self.ctx.moving) else 0)
+            )
+
+        coefficient, size = first_term(self.ctx, value.replace(is_kink, at_first_order))
+        return coefficient.xreplace(hidden), size
+
+    def limit(self, value: sp.Expr) -> sp.Expr:
+        """The limit, as a formula in the fluctuations."""
+        coefficient, size = self.first_term(value)
+        if size != 1 and limit_of(self.ctx, size) != 0:
+            raise Unknown(TOO_SHORT if coefficient == 0 else "it diverges")
+        return coefficient if size == 1 else sp.S.Zero
+
+    def is_spread(self, coefficient: sp.Expr) -> bool:
+        """Whether a formula in the fluctuations is shown to have a limit law without atoms."""
+        symbols = self.among(coefficient)
+        if not symbols or coefficient.atoms(Bounded) - {*symbols}:
+            return False
+        constant, random = coefficient.as_independent(*symbols, as_Add=False)
+        if constant != 1:
+            return self.is_spread(random) and holds(self.ctx, sp.Ne(constant, 0))
+        if isinstance(random, sp.Abs) or (random.is_Pow and random.exp.is_Rational):
+            return self.is_spread(random.args[0])
+        weights = {symbol: factored(derivative(random, symbol)) for symbol in symbols}
+        known = [self.known[symbol] for symbol in symbols]
+        if any(weight.has(*symbols) for weight in weights.values()):
+            return False
+        if all(z.gaussian for z in known):
+            return holds(self.ctx, factored(self.variance(weights)) > 0)
+        together = len(known) == 1 or all(z.data and z.data == known[0].data for z in known)
+        return together and all(z.spread for z in known) and holds(self.ctx, sp.Ne(weights[symbols[0]], 0))
+
     def _covariance(self, x: sp.Symbol, y: sp.Symbol) -> sp.Expr:
         a, b = self.known[x], self.known[y]
         if x == y and a.variance is not None:
             return a.variance()
-        if not a.sources & b.sources or any(
-            u.driver and not u.driver & v.sources for u, v in ((a, b), (b, a))
+        if not related(a.sources, b.sources) or any(
+            u.driver and not related(u.driver, v.sources) for u, v in ((a, b), (b, a))
         ):
             return sp.S.Zero
         if a.family is not None and a.family is b.family:
@@ -97,9 +154,9 @@ class Fluctuations:
         value = value.xreplace(dict.fromkeys(value.atoms(Vanishing), sp.S.Zero))
         present = {symbol: self.known[symbol] for symbol in self.among(value)}
         normal = [symbol for symbol, z in present.items() if z.gaussian]
-        for symbol, z in present.items():
-            related = any(z.sources & other.sources for other in present.values() if other is not z)
-            if not z.gaussian and (z.law is None or related):
+        for z in present.values():
+            tied = any(related(z.sources, other.sources) for other in present.values() if other is not z)
+            if not z.gaussian and (z.law is None or tied):
                 raise Unknown("no rule gives the limit law of its fluctuations")
         if value.atoms(Bounded) - present.keys():
             raise Unknown("the known terms of the expansion do not give a limit law")
@@ -117,6 +174,8 @@ class Fluctuations:
         return value.xreplace(self._cholesky(normal))
 
     def _cholesky(self, normal: list[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
+        if not all(self.known[x].real for x in normal):
+            raise Unknown("no rule gives the limit law of a product of complex fluctuations")
         columns: list[tuple[dict[sp.Symbol, sp.Expr], sp.Expr]] = []
         for x in normal:
             rest = {y: factored(self.covariance(x, y) - sum(c[x] * c[y] for c, _ in columns)) for y in normal}

@@ -9,12 +9,12 @@ from asymptotica.language.tree import AVERAGES, Apply, Expr, is_call
 from asymptotica.theory.context import Context
 from asymptotica.theory.free.asymptotics import Asymptotics
 from asymptotica.theory.free.averages import average
-from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
-from asymptotica.theory.free.orders import first_term, grows, leading, limit_of, random_limit
+from asymptotica.theory.free.fluctuations import TOO_SHORT, Fluctuation, Fluctuations
+from asymptotica.theory.free.orders import grows, leading, limit_of
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import integrals
 from asymptotica.theory.moments.cases import holds
-from asymptotica.theory.moments.formulas import derivative, factored
+from asymptotica.theory.moments.formulas import derivative, without_signs
 from asymptotica.theory.moments.statistics import Realiser
 from asymptotica.theory.moments.variables import Basic
 from asymptotica.theory.series.power_series import Bounded, slack
@@ -38,11 +38,7 @@ def answer(ctx: Context, node: Expr, question: Question[Answer]) -> Answer:
         formula = formula.xreplace(
             {atom: average(asymptotics, tree) for atom, tree in means.items() if isinstance(tree, Apply)}
         )
-        value = expand(asymptotics, formula)
-        steps = value.atoms(sp.sign, sp.floor, sp.ceiling, sp.Piecewise)
-        if any(asymptotics.fluctuations.among(step) for step in steps):
-            raise Unknown("the function has jumps")
-        return asymptotics.fluctuations, value
+        return asymptotics.fluctuations, expand(asymptotics, formula)
 
     found = ctx.attempt(lambda: through(Asymptotics.formula))
     reason = ctx.reasons[-1:]
@@ -56,12 +52,21 @@ def _from_exact_law(asymptotics: Asymptotics, formula: sp.Expr) -> sp.Expr:
     fluctuations = asymptotics.fluctuations
     realiser = Realiser(asymptotics.reader)
     formula = asymptotics.formula(realiser.realised(formula))
-    basics = realiser.variables.laws
-    return formula.xreplace({x: _basic(fluctuations, basics[x]) for x in realiser.variables.among(formula)})
+    basics = {x: realiser.variables.laws[x] for x in realiser.variables.among(formula)}
+    formula = without_signs(formula, [x for x, basic in basics.items() if basic.kind == "sign"])
+    logarithms = {x: sp.Dummy(real=True) for x, basic in basics.items() if basic.kind == "gammas"}
+    formula = sp.expand_log(formula.xreplace({x: sp.exp(y) for x, y in logarithms.items()}))
+    return formula.xreplace(
+        {
+            logarithms.get(x, x): _basic(fluctuations, basic)
+            for x, basic in basics.items()
+            if formula.has(logarithms.get(x, x))
+        }
+    )
 
 
 def _basic(fluctuations: Fluctuations, basic: Basic) -> sp.Expr:
-    """A gamma variable of large shape is asymptotically normal, and so is the logarithm of a long product."""
+    """A gamma variable of large shape is asymptotically normal. For a product, this gives the logarithm."""
     ctx = fluctuations.ctx
 
     def normal() -> sp.Expr:
@@ -72,10 +77,11 @@ def _basic(fluctuations: Fluctuations, basic: Basic) -> sp.Expr:
     if not sp.Tuple(*basic.args, *(basic.law.args if basic.law else ())).has(ctx.moving):
         law, positive = fluctuations.variables.new(basic), basic.kind in ("gamma", "beta", "gammas")
         spread = basic.kind not in ("coin", "sign", "named")
-        return fluctuations.new(
+        z = fluctuations.new(
             Fluctuation(frozenset(), law=law, spread=spread, rate=sp.S.Half),
             **({"positive": True} if positive else {}),
         )
+        return sp.log(z) if basic.kind == "gammas" else z
     ctx.theorem("the central limit theorem")
     if basic.kind == "gamma" and grows(ctx, basic.args[0]):
         return basic.args[0] + sp.sqrt(basic.args[0]) * normal()
@@ -84,7 +90,7 @@ def _basic(fluctuations: Fluctuations, basic: Basic) -> sp.Expr:
         return x / (x + y)
     if basic.kind == "gammas" and grows(ctx, basic.args[0]):
         mean, variance = integrals.gamma_run(*basic.args, sp.S.Zero, 2)[1]
-        return sp.exp(mean + sp.sqrt(variance) * normal())
+        return mean + sp.sqrt(variance) * normal()
     raise Unknown("no rule gives the limit of this law")
 
 
@@ -93,13 +99,9 @@ def estimate(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
     ctx = fluctuations.ctx
     if all(isinstance(symbol, Bounded) for symbol in fluctuations.among(value)):
         return value
-    coefficient, size = first_term(ctx, value)
+    coefficient, size = fluctuations.first_term(value)
     if not fluctuations.among(coefficient):
-        return (
-            coefficient * size + estimate(fluctuations, value - coefficient * size)
-            if coefficient != 0 and size == 1
-            else size * (coefficient + slack(little=True))
-        )
+        return size * (coefficient + slack(little=True))
     if limit_of(ctx, size) == sp.oo:
         raise Unknown("it diverges")
     return size * slack(little=False)
@@ -114,7 +116,7 @@ def divergence(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
 
 
 def law(fluctuations: Fluctuations, value: sp.Expr) -> Law:
-    limit = random_limit(fluctuations.ctx, value)
+    limit = fluctuations.limit(value)
     found = fluctuations.variables.law_of(fluctuations.in_the_limit(limit))
     rates = [fluctuations.known[symbol].rate for symbol in fluctuations.among(limit)]
     _record_rate(fluctuations, value - limit, *rates)
@@ -123,39 +125,35 @@ def law(fluctuations: Fluctuations, value: sp.Expr) -> Law:
 
 def size(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
     """A formula that the value keeps within constant factors of, in probability."""
-    coefficient, scale = first_term(fluctuations.ctx, value)
+    coefficient, scale = fluctuations.first_term(value)
     symbols = fluctuations.among(coefficient)
-    if coefficient == 0 or not all(
-        fluctuations.known[symbol].gaussian or fluctuations.known[symbol].spread or symbol.is_positive
-        for symbol in symbols
-    ):
-        raise Unknown("the known terms of the expansion do not reach far enough")
+    if coefficient != 0 and not coefficient.has(sp.Dummy):
+        return coefficient * scale
     constant, random = coefficient.as_independent(*symbols, as_Add=False)
-    if not symbols or random.is_positive or not is_degenerate(fluctuations, random):
-        return constant * scale if symbols else coefficient * scale
-    raise Unknown("the leading coefficient may vanish")
+    if symbols and (random.is_positive or fluctuations.is_spread(random)):
+        return constant * scale
+    raise Unknown(TOO_SHORT)
 
 
-def is_degenerate(fluctuations: Fluctuations, coefficient: sp.Expr) -> bool:
-    """Unless it is shown to have a limit law without atoms, which is so for most affine functions."""
-    ctx, symbols = fluctuations.ctx, fluctuations.among(coefficient)
-    if isinstance(coefficient, sp.Abs) or (coefficient.is_Pow and coefficient.exp.is_Rational):
-        return is_degenerate(fluctuations, coefficient.args[0])
-    weights = {symbol: factored(derivative(coefficient, symbol)) for symbol in symbols}
-    if not symbols or any(weight.has(*symbols) for weight in weights.values()):
-        return True
-    if all(fluctuations.known[symbol].gaussian for symbol in symbols):
-        return not holds(ctx, factored(fluctuations.variance(weights)) > 0)
-    return (
-        len(symbols) > 1
-        or not fluctuations.known[symbols[0]].spread
-        or not holds(ctx, sp.Ne(weights[symbols[0]], 0))
-    )
+def wandering(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
+    """The limit of the size of the leading term, if that term is random and so cannot settle."""
+    coefficient, scale = fluctuations.first_term(value)
+    limit = limit_of(fluctuations.ctx, scale)
+    if (
+        limit == sp.oo
+        and coefficient != 0
+        and not coefficient.has(sp.Dummy)
+        and holds(fluctuations.ctx, sp.Ne(coefficient, 0))
+    ):
+        return limit
+    if not fluctuations.is_spread(coefficient):
+        raise Unknown(TOO_SHORT)
+    return limit
 
 
 def bias(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
     """Record how fast a gap that tends to a constant does so."""
-    limit = random_limit(fluctuations.ctx, value)
+    limit = fluctuations.limit(value)
     if not fluctuations.among(limit):
         _record_rate(fluctuations, value - limit)
     return limit
@@ -164,7 +162,7 @@ def bias(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
 def _record_rate(fluctuations: Fluctuations, rest: sp.Expr, *rates: sp.Expr) -> None:
     """A centred leading term leaves a bias that is smaller by n^(1/2). An error o(1) gives no rate."""
     ctx = fluctuations.ctx
-    coefficient, scale = first_term(ctx, rest)
+    coefficient, scale = fluctuations.first_term(rest)
     if scale.has(sp.log):
         return
     if scale != 0:
@@ -175,7 +173,7 @@ def _record_rate(fluctuations: Fluctuations, rest: sp.Expr, *rates: sp.Expr) -> 
             and not any(derivative(coefficient, x).has(*symbols) for x in symbols)
         )
         if odd and all(fluctuations.known[x].centred for x in symbols) and not rates:
-            following = first_term(ctx, rest - coefficient * scale)[1]
+            following = fluctuations.first_term(rest - coefficient * scale)[1]
             if following.has(sp.log):
                 return
             power = min(power + sp.S.Half, -leading(ctx, following)[1])

@@ -138,7 +138,7 @@ class Noise:
     def covariance(self, first: tuple, second: tuple) -> sp.Expr:
         """Of two traces, or of two forms Σ F[i, j]·R[i, j] with R of low rank. `data` is (sides, f, R)."""
         (sides, f, R), (other_sides, g, S) = first, second
-        if sides != other_sides:
+        if sides != (other_sides[::-1] if self.source.complex else other_sides):
             return sp.S.Zero
         if not sides:
             self.ctx.theorem(
@@ -150,7 +150,8 @@ class Noise:
         spread = self.total(factored(f * g)) / (n * p)
         if sides[0] == sides[1]:
             spread -= self.total(f) * self.total(g) / n**3
-            S = S.renamed({0: 1, 1: 0}) + S.scaled(2 - self.source.beta)
+        swapped = S.renamed({0: 1, 1: 0})
+        S = swapped if self.source.complex else S + swapped if sides[0] == sides[1] else S
         inner = self.fluctuations.centre(self.evaluate((R * S).summed(0).summed(1)))
         return self.limit(inner) * self.limit(spread)
 
@@ -169,10 +170,11 @@ class Noise:
             return centre + norm * scale * self.fluctuations.small(sources)
         width = order(ctx, 1 / sp.sqrt(size if sides[0] == sides[1] else self.long))
         steady = not self.fluctuations.among(general_limit(ctx, self.evaluate(R.squared_norm) / norm**2))
-        normal = low_rank and steady and self.proportional and (not self.source.complex or R.is_hermitian)
+        normal = low_rank and steady and self.proportional
+        real = R.is_hermitian and sides[0] == sides[1] if self.source.complex else R.conjugate == R
         tame = self.is_tame(factored(f**2)) and all(has_all_moments(ctx, source) for source in R.sources)
         data = (sides, f / (scale * width), R.scaled(1 / norm))
-        z = Fluctuation(sources, normal, tame=tame, driver=self.members, family=self, data=data)
+        z = Fluctuation(sources, normal, real=real, tame=tame, driver=self.members, family=self, data=data)
         return centre + norm * scale * width * self.fluctuations.new(z)
 
     def limit(self, value: sp.Expr) -> sp.Expr:
@@ -195,7 +197,12 @@ class Noise:
         if not sharp or (not self.proportional and not self.gaussian):
             return edge + self.fluctuations.small(self.members, tame=tame)
         if not self.proportional:
-            return edge + sp.sqrt(bulk.b) * new(Fluctuation(self.members, tame=tame))
+            slack = (
+                self.fluctuations.small(tame=tame)
+                if grows(ctx, self.count)
+                else new(Fluctuation(self.members, tame=tame))
+            )
+            return edge + sp.sqrt(bulk.b) * slack
         if c is not None and side < 0 and not all(has_all_moments(ctx, source) for source in self.members):
             return edge + self.fluctuations.small(self.members)
         width = (

@@ -110,13 +110,3 @@ def first_term(ctx: Context, value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         return sp.S.Zero, sp.S.Zero
 
     return widening(lambda expand: work(expand, value), ctx.moving, ctx.target, ctx.facts)
-
-
-def random_limit(ctx: Context, value: sp.Expr) -> sp.Expr:
-    """The limit as a formula in the fluctuations."""
-    coefficient, size = first_term(ctx, value)
-    if size != 1 and limit_of(ctx, size) != 0:
-        raise Unknown(
-            "it diverges" if coefficient != 0 else "the known terms of the expansion do not reach far enough"
-        )
-    return coefficient if size == 1 else sp.S.Zero

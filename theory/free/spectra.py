@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from asymptotica.language.tree import apply
 from asymptotica.theory.free.fluctuations import Fluctuation
 from asymptotica.theory.free.noise import Noise, has_all_moments
-from asymptotica.theory.free.orders import general_limit, grows, order, settled
+from asymptotica.theory.free.orders import general_limit, grows, leading, order, settled
 from asymptotica.theory.free.spikes import Root, Spikes
-from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.cases import holds
-from asymptotica.theory.moments.chains import product
 from asymptotica.theory.moments.formulas import derivative, factored
-from asymptotica.theory.moments.letters import RIGHT, Letter, Source
+from asymptotica.theory.moments.letters import Letter, related
 from asymptotica.theory.moments.polynomials import Polynomial
 
 if TYPE_CHECKING:
@@ -28,34 +26,6 @@ def split(M: Polynomial) -> tuple[Polynomial, Polynomial]:
     """The terms that join rows to columns, and those that are a column times a row."""
     bulk = Polynomial.total(M.algebra, (term for term in M if any(len(part.legs) == 2 for part in term[1])))
     return bulk, M - bulk
-
-
-def merged_wigner(asymptotics: "Asymptotics", N: Polynomial, size: sp.Expr) -> Letter | None:
-    """A sum of independent Wigner matrices, among them any G + G', as one such matrix."""
-    variance, members = sp.S.Zero, []
-    for weight, network in N:
-        letters = product(network[0], size) if len(network) == 1 else None
-        if letters is None or len(letters) != 1 or letters[0].degree != 1 or not letters[0].sides:
-            return None
-        source = letters[0].source
-        variance += (weight * asymptotics.noise(source).deviation) ** 2 * (1 if source.hermitian else size)
-        members.append(source)
-    if not members or not N.is_hermitian:
-        return None
-    members = list(dict.fromkeys(members))
-    invariant = {(source.kind, source.beta) for source in members} in ({("gaussian", 1)}, {("gaussian", 2)})
-    node = apply("add", *(source.node for source in members), shape=members[0].node.shape)
-    complex_ = any(source.complex for source in members)
-    merged = Source(
-        replace(node, op=f"sum {len(asymptotics.noises)}"),
-        "gaussian" if invariant else "iid",
-        (size, size),
-        True,
-        complex_,
-    )
-    asymptotics.noise(merged, members)
-    asymptotics.ctx.step("A sum of independent Wigner matrices is a Wigner matrix, and their variances add.")
-    return Letter(merged, (RIGHT, RIGHT), sp.sqrt(factored(variance)) * merged.variable)
 
 
 class Spectrum:
@@ -76,6 +46,8 @@ class Spectrum:
             raise Unknown("a spike depends on one term of a sum of Wigner matrices")
         if asymptotics.formula(self.f) != self.f:
             raise Unknown("the scale of the noise is random")
+        if not letter.source.hermitian and self._of(sp.S.Zero) != self.shift and self._has_zeros():
+            raise Unknown("no rule gives the spectrum of a projection or a pseudo-inverse")
 
     def _of(self, x: sp.Expr) -> sp.Expr:
         return self.f.xreplace({self.noise.x: x})
@@ -136,12 +108,58 @@ class Spectrum:
     def _has_zeros(self) -> bool:
         return self.noise.bulk.ratio is not None and not holds(self.ctx, self.size <= self.other)
 
+    @cached_property
+    def _giant(self) -> sp.Expr | None:
+        """The strength of a single spike that outgrows the noise, as the mean of the entries does."""
+        if len(self.low_rank.terms) != 1 or not self.M.is_hermitian or not self.f.is_polynomial(self.noise.x):
+            return None
+        strength = self.asymptotics.value(self.low_rank.trace)
+        size = self.fluctuations.centre(strength)
+        return strength if leading(self.ctx, size / order(self.ctx, self.f))[1] > 0 else None
+
+    def _beside_giant(self, strength: sp.Expr, k: sp.Expr) -> sp.Expr:
+        """The top eigenvalue follows the spike (Weyl), and the others interlace with those of the noise."""
+        coefficient = self.fluctuations.first_term(strength)[0]
+        if coefficient.has(sp.Dummy) or not holds(self.ctx, sp.Ne(coefficient, 0)):
+            raise Unknown("the strength of a spike stays random")
+        self.noise.confined()
+        self.ctx.theorem("Weyl's inequalities")
+        if k == (1 if holds(self.ctx, coefficient > 0) else -1):
+            return strength + order(self.ctx, self.f) * self.fluctuations.new(
+                Fluctuation(frozenset(self.M.sources))
+            )
+        side = self.direction * int(sp.sign(k))
+        edge = 0 if side < 0 and self._has_zeros() else self.noise.bulk.edge(side)
+        return self._of(edge + self.fluctuations.small())
+
+    def _folded(self, k: sp.Expr) -> sp.Expr:
+        """The extreme eigenvalue of an even power of a Wigner matrix comes from either edge."""
+        weight, power = (self.f - self.shift).as_coeff_exponent(self.noise.x)
+        if (
+            weight.has(self.noise.x)
+            or not k.is_Integer
+            or not power.is_positive
+            or not holds(self.ctx, k * weight > 0)
+        ):
+            raise Unknown("the function of the noise is not monotone on its bulk")
+        self.noise.confined()
+        return self._of(self.noise.bulk.edge(1) + self.fluctuations.small(tame=self.tame))
+
     def eigenvalue(self, k: sp.Expr) -> sp.Expr:
-        top = k.is_Integer and not self.low_rank.terms and self.f.is_polynomial(self.noise.x)
+        top = (
+            k.is_Integer
+            and not self.low_rank.terms
+            and not derivative(self.f, self.noise.x).has(self.noise.x)
+        )
         if top and (self.noise.source.hermitian or self.direction * k > 0):
             heavy = self.noise.heavy_top()
             if heavy is not None:
                 return self._of(self.direction * sp.sign(k) * heavy)
+        x = self.noise.x
+        if self.noise.source.hermitian and self.f == self._of(-x) and not self.low_rank.terms:
+            return self._folded(k)
+        if self._giant is not None and k.is_Integer:
+            return self._beside_giant(self._giant, k)
         side, rank, group = self._place(k)
         spikes = self.spikes
         if spikes is not None and group is not None:
@@ -159,12 +177,17 @@ class Spectrum:
         for z in self.fluctuations.among(value):
             known = self.fluctuations.known[z]
             self.fluctuations.known[z] = replace(
-                known, tame=known.tame and self.tame, sources=known.sources | set(self.M.sources)
+                known,
+                data=(self,),
+                tame=known.tame and self.tame,
+                sources=known.sources | set(self.M.sources),
             )
         return self._of(value)
 
     def overlap(self, k: sp.Expr, a: Polynomial) -> sp.Expr:
         """|a'v|² for the k-th unit eigenvector v, and a vector a that does not depend on v."""
+        if related(self.noise.members, set(a.sources) - {self.letter.source}):
+            raise Unknown("the vector depends on a part of the noise")
         side, _, group = self._place(k)
         spikes, n = self.spikes, self.ctx.moving
         scale = order(self.ctx, self.asymptotics.value(a.squared_norm))
@@ -181,7 +204,9 @@ class Spectrum:
             if not sharp or group[0].y != group[0].limit or limit == 0:
                 return scale * (limit + small)
             return scale * (limit + spikes.new(centred=True) / sp.sqrt(n))
-        if self.noise.members & set(a.sources) or (not self.noise.gaussian and not self.noise.proportional):
+        if related(self.noise.members, a.sources) or (
+            not self.noise.gaussian and not self.noise.proportional
+        ):
             raise Unknown("the vector depends on the noise")
         self.noise.confined()
         if not grows(self.ctx, self.size) or (
@@ -198,7 +223,9 @@ class Spectrum:
             or (critical and self.noise.bulk.b.has(n))
         ):
             return scale * small
-        tight = self.fluctuations.new(Fluctuation(frozenset(self.M.sources)), nonnegative=True)
+        tight = self.fluctuations.new(
+            Fluctuation(frozenset(self.M.sources), spread=not critical and not a.sources), nonnegative=True
+        )
         return scale * tight / n ** (sp.Rational(1, 3) if critical else 1)
 
     def trace(self, f: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
@@ -224,14 +251,20 @@ class Spectrum:
     def pick(self) -> sp.Expr:
         """An eigenvalue picked uniformly. A perturbation of finite rank does not change its limit law."""
         noise, x = self.noise, self.noise.x
-        if self.low_rank.terms and not self.M.is_hermitian and self.spikes is None:
+        if not self.M.is_hermitian and self.spikes is None:
             raise Unknown("the spectrum is not known to be real")
         bulk, f = noise.bulk, self.f
         if bulk.ratio is not None and self.size != noise.count:
             bulk, f = replace(bulk, ratio=1 / bulk.ratio), self._of(bulk.ratio * x)
         tame = self.tame and f.is_polynomial(x) and not self.low_rank.terms
         if bulk.law.args == (0,):
-            return f.xreplace({x: 1 + self.fluctuations.small(tame=tame)})
+            if not noise.gaussian or self.size != noise.count:
+                return f.xreplace({x: 1 + self.fluctuations.small(tame=tame)})
+            self.ctx.theorem("the semicircle law of a sample covariance with p/n → 0 (Bai and Yin)")
+            law = self.fluctuations.variables.draw(Law("Semicircle"))
+            return f.xreplace(
+                {x: 1 + sp.sqrt(bulk.b) * self.fluctuations.new(Fluctuation(noise.members, law=law))}
+            )
         law = self.fluctuations.variables.draw(bulk.law)
         pick = Fluctuation(noise.members, law=law, tame=tame, rate=sp.S.One)
         return f.xreplace(

@@ -12,7 +12,7 @@ from asymptotica.theory.moments.integrals import mean_under
 from asymptotica.theory.moments.invariant import (
     gaussian_line,
     haar_terms,
-    require_integrable,
+    integrability,
     single_line,
     spectral_terms,
 )
@@ -37,7 +37,8 @@ class Averager:
         inverted = {f.source for part in value.components for f in part.letters if f.degree is None}
         order = sorted(value.sources if sources is None else sources, key=inverted.__contains__)
         for source, network in itertools.product(inverted.intersection(order), value.terms):
-            require_integrable(self.ctx, source, network)
+            if (finite := integrability(self.ctx, source, network)) != sp.true:
+                self.ctx.require(finite, "the inverse Wishart moment is finite")
         for source in order:
             value = self._over(source, iter(value)).mapped(sp.factor_terms)
         return value

@@ -27,7 +27,11 @@ def path(component: Component, start: int) -> tuple[list[Letter], int] | None:
         if len(touching) != 1 + closing:
             return None
         letter, at = edge = min(touching, key=lambda edge: edge[1][0] != here)
-        if not letter.sides or (letter.source.complex and at[0] != here):
+        if (
+            not letter.sides
+            or (at[0] == at[1] and len(component.letters) > 1)
+            or (letter.source.complex and at[0] != here)
+        ):
             return None
         letter, end = (letter, at[1]) if at[0] == here else (letter.adjoint, at[0])
         edges.remove(edge)

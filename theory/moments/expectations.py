@@ -5,19 +5,24 @@ from functools import reduce
 
 import sympy as sp
 
-from asymptotica.language.tree import ONE, Apply, Expr, randoms
+from asymptotica.language.tree import ONE, Apply, Expr, difference, randoms
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import integrals
+from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.chains import to_scalar, to_tree
 from asymptotica.theory.moments.formulas import factored, is_finite
+from asymptotica.theory.moments.indexing import starts
+from asymptotica.theory.moments.invariant import integrability
 from asymptotica.theory.moments.polynomials import Polynomial
 from asymptotica.theory.moments.reading import Reader
+from asymptotica.theory.moments.rotations import simplified_in_law
 from asymptotica.theory.moments.statistics import Realiser
 
 
 def average(ctx: Context, node: Apply) -> sp.Expr | Expr:
     """A formula, or a tree if the mean is an array. Failing that, Gaussian vectors are read in polar form."""
+    node = simplified_in_law(ctx, node)
     vectors = [x for x in randoms(node) if x.law.op == "Gaussian" and x.shape[1:] == (ONE,)]
     direct = ctx.attempt(lambda: _average(ctx, node, ())) if vectors else None
     return _average(ctx, node, vectors) if direct is None else direct
@@ -25,6 +30,7 @@ def average(ctx: Context, node: Apply) -> sp.Expr | Expr:
 
 def _average(ctx: Context, node: Apply, polar: Collection[Expr]) -> sp.Expr | Expr:
     reader = Reader(ctx, polar)
+    starts(node)
 
     def indicator(event: Expr) -> Polynomial:
         return reader.constant(sp.Piecewise((1, reader.event(event)), (0, True)))
@@ -63,16 +69,7 @@ def _real(value: sp.Expr) -> sp.Expr:
 
 def mean(reader: Reader, value: Polynomial) -> Polynomial:
     """Arrays that no statistic looks at are averaged as polynomials, and the rest through exact laws."""
-    groups: dict[sp.Expr, list] = {}
-    for coefficient, network in value:
-        symbols = reader.among(coefficient)
-        for term in sp.Add.make_args(integrals.expanded(coefficient)) if symbols else (coefficient,):
-            constant, random = term.as_independent(*symbols, as_Add=False) if symbols else (term, sp.S.One)
-            groups.setdefault(random, []).append((constant, network))
-    parts = [
-        _mean_with(reader, random, Polynomial.total(reader.algebra, terms))
-        for random, terms in groups.items()
-    ]
+    parts = [_mean_with(reader, factor, group) for factor, group in reader.grouped(value).items()]
     return reduce(Polynomial.__add__, parts, reader.constant(0))
 
 
@@ -90,7 +87,7 @@ def _mean_with(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial
                 )
     seen = {source for symbol in reader.among(random) for source in reader.statistics[symbol].of.sources}
     if not seen:
-        result = reader.ctx.attempt(lambda: reader.averager.mean(value))
+        result = reader.ctx.attempt(lambda: _divergent(reader, value) or reader.averager.mean(value))
         if result is not None:
             return result
     else:
@@ -111,6 +108,22 @@ def _mean_with(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial
     return Polynomial.total(reader.algebra, terms)
 
 
+def _divergent(reader: Reader, value: Polynomial) -> Polynomial | None:
+    """±oo, if given a Wishart matrix the mean has just one term that is too singular, a product of traces."""
+    ctx = reader.ctx
+    inverted = {f.source for part in value.components for f in part.letters if f.sides and f.degree is None}
+    if len(inverted) != 1 or value.legs:
+        return None
+    (source,) = inverted
+    if all(holds(ctx, integrability(ctx, source, network)) for network in value.terms):
+        return None
+    given = reader.averager.mean(value, [other for other in value.sources if other != source])
+    singular = [term for term in given if not holds(ctx, integrability(ctx, source, term[1]))]
+    if len(singular) != 1 or not all(part.loop and part.loop.power < 0 for part in singular[0][1]):
+        raise Unknown("the inverse Wishart moment may not be finite")
+    return reader.constant(integrals.times(ctx, singular[0][0], sp.oo))
+
+
 def _scalar_mean(reader: Reader, formula: sp.Expr) -> sp.Expr:
     realiser = Realiser(reader)
     return integrals.mean(realiser.variables, realiser.realised(formula))
@@ -119,4 +132,10 @@ def _scalar_mean(reader: Reader, formula: sp.Expr) -> sp.Expr:
 def exact_law(ctx: Context, node: Expr) -> Law:
     reader = Reader(ctx)
     realiser = Realiser(reader)
-    return realiser.variables.law_of(realiser.realised(reader.formula(node)))
+    return realiser.variables.law_of(realiser.realised(reader.formula(simplified_in_law(ctx, node))))
+
+
+def are_equal(ctx: Context, left: Expr, right: Expr) -> bool:
+    """Whether two sides have one normal form."""
+    reader = Reader(ctx, expand_averages=True)
+    return reader.read(difference(left, right)).vanishes

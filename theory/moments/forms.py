@@ -21,6 +21,7 @@ from asymptotica.theory.moments.reading import Reader
 from asymptotica.theory.moments.variables import Variables
 
 MAX_FORMS = 3
+MAX_TERMS = 12
 _Basis = list[tuple[Polynomial, sp.Expr, sp.Expr]]
 """Independent centred forms, each with its variance and its value in basic variables."""
 
@@ -74,6 +75,8 @@ class Forms:
         for element, variance, known in basis:
             weight = factored(self._mean(rest * element) / variance)
             value, rest = value + weight * known, rest - element.scaled(weight)
+        if len(rest.terms) > MAX_TERMS:
+            raise Unknown("the form has too many terms")
         square = rest * rest
         variance = self._mean(square)
         if variance == 0:

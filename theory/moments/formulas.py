@@ -1,19 +1,28 @@
 """Small helpers for scalar formulas."""
 
+from collections.abc import Collection
+from functools import lru_cache
+
 import sympy as sp
 
-from asymptotica.theory.algebra.polynomials import factors
+from asymptotica.theory.algebra.polynomials import Ring, factors
+from asymptotica.theory.ledger import Unknown
+
+MAX_TERMS = 5000
 
 
 def is_finite(value: sp.Expr) -> bool:
     return not value.has(sp.oo, -sp.oo, sp.zoo, sp.nan)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def factored(value: sp.Expr | int) -> sp.Expr:
     """In lowest terms, as a product of irreducible factors."""
     value = sp.S(value)
     if value.is_Atom or not is_finite(value):
         return value
+    if max(map(len, Ring(value).fraction(value))) > MAX_TERMS:
+        raise Unknown("a formula has too many terms")
     constant, parts = factors(value)
     product = sp.Mul(*(base**k for base, k in parts))
     return (
@@ -41,3 +50,22 @@ def derivative(value: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if value.is_Pow and not value.exp.has(x):
         return value.exp * value.base ** (value.exp - 1) * derivative(value.base, x)
     return derivative(value.args[0], x) / value.args[0] if isinstance(value, sp.log) else value.diff(x)
+
+
+def without_signs(value: sp.Expr, signs: Collection[sp.Symbol]) -> sp.Expr:
+    """With the modulus and the even powers of symbols that are ±1 replaced by 1."""
+
+    def is_one(part: sp.Basic) -> bool:
+        even = isinstance(part, sp.Abs) or (part.is_Pow and part.exp.is_even)
+        return bool(even and part.args[0] in signs)
+
+    return value.replace(is_one, lambda _: sp.S.One) if signs else value
+
+
+def expanded(value: sp.Expr) -> sp.Expr:
+    """A sum of products, with exponentials and logarithms split. Denominators and roots stay factored."""
+    value = value.replace(sp.Abs, lambda x: sp.Abs(sp.factor_terms(x)))
+    powers = {p for p in value.atoms(sp.Pow) if p.base.is_Add and not (p.exp.is_Integer and p.exp > 0)}
+    names = {p.base: sp.Dummy(positive=p.base.is_positive) for p in powers}
+    hidden = value.xreplace({p: names[p.base] ** p.exp for p in powers})
+    return sp.expand(hidden).xreplace({symbol: base for base, symbol in names.items()})

@@ -9,7 +9,7 @@ import sympy as sp
 
 from asymptotica.theory.algebra.polynomials import cancelled
 from asymptotica.theory.moments.chains import product
-from asymptotica.theory.moments.formulas import is_finite
+from asymptotica.theory.moments.formulas import factored, is_finite
 from asymptotica.theory.moments.letters import Letter
 from asymptotica.theory.moments.models import identity
 from asymptotica.theory.moments.polynomials import Polynomial
@@ -72,7 +72,7 @@ def eigenspaces(M: Polynomial, size: sp.Expr) -> list[tuple[sp.Expr, Polynomial]
     if len(N.terms) > MAX_PROJECTIONS:
         return None
     for parts in ([Polynomial(N.algebra, {network: weight}) for weight, network in N], [N]):
-        values = [_ratio(part @ part, part) for part in parts]
+        values = [ratio(part @ part, part) for part in parts]
         if None not in values and all((a @ b).vanishes for a, b in itertools.permutations(parts, 2)):
             spaces = [(c + value, part.scaled(1 / value)) for value, part in zip(values, parts, strict=True)]
             rest = reduce(Polynomial.__sub__, (space for _, space in spaces), identity(M.algebra, size))
@@ -80,10 +80,11 @@ def eigenspaces(M: Polynomial, size: sp.Expr) -> list[tuple[sp.Expr, Polynomial]
     return None
 
 
-def _ratio(a: Polynomial, b: Polynomial) -> sp.Expr | None:
+def ratio(a: Polynomial, b: Polynomial) -> sp.Expr | None:
+    """The non-zero number that a is b times, if there is one."""
     weight, network = next(iter(b))
-    ratio = sp.cancel(a.terms.get(network, 0) / weight)
-    return ratio if ratio != 0 and (a - b.scaled(ratio)).vanishes else None
+    factor = factored(a.terms.get(network, 0) / weight)
+    return factor if factor != 0 and (a - b.scaled(factor)).vanishes else None
 
 
 def square_factors(M: Polynomial, size: sp.Expr) -> tuple[sp.Expr, list[Letter]] | None:

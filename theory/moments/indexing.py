@@ -1,14 +1,15 @@
 """Entries and blocks of an array, and functions that act on each entry."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import sympy as sp
 
-from asymptotica.language.tree import Expr, Index, is_call
+from asymptotica.language.tree import ONE, Apply, Expr, Index, is_call
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.letters import ENTRY, LEFT, Leg, Letter, Source
-from asymptotica.theory.moments.networks import Draft, Span, is_pinned, whole
+from asymptotica.theory.moments.networks import Draft, Span, is_pinned
 from asymptotica.theory.moments.polynomials import Pairs, Polynomial
 from asymptotica.theory.reading import free_indices
 
@@ -34,11 +35,35 @@ def indexed(
         if first == last:
             array = array.summed(axis, (first, last))
             continue
-        if first != 1:
-            raise Unknown("exact moments are taken of blocks that start at the first row and column")
-        array = array * Polynomial.indicator(array.algebra, whole(last), axis)
+        array = array * Polynomial.indicator(array.algebra, (first, last), axis)
         kept.append(axis)
     return array.renamed({axis: new for new, axis in enumerate(kept)}) if len(sizes) == 3 else array
+
+
+@lru_cache(maxsize=4096)
+def starts(node: Expr) -> tuple[Expr, ...]:
+    """The index at which each axis starts.
+
+    A block such as M[2:p, 1] keeps the indices of M, so it may only be combined with blocks that do too.
+    """
+    ones = (ONE,) * max(2, len(node.shape))
+    if not isinstance(node, Apply):
+        return ones
+    inner = [starts(arg) for arg in node.args if arg.shape]
+    shifted = any(start != ONE for axes in inner for start in axes)
+    if node.op == "index" and not shifted:
+        firsts = [
+            s.children[0] if is_call(s, "range") and len({*s.children}) > 1 else ONE for s in node.args[1:]
+        ]
+        if len(firsts) == 2 or set(firsts) == {ONE}:
+            return tuple(firsts[: len(ones)])
+    elif not shifted or node.op in ("norm", "fro") or (node.op == "tr" and inner[0][0] == inner[0][1]):
+        return ones
+    elif node.op in ("add", "neg", "mul", "div", "transpose") and len(set(inner)) == 1:
+        return inner[0][::-1] if node.op == "transpose" else inner[0]
+    elif node.op in ("matmul", "matpow") and inner[0][1] == inner[-1][0]:
+        return (inner[0][0], inner[-1][1])
+    raise Unknown("no exact rule covers this use of a block that does not start at 1")
 
 
 def entrywise(values: Sequence[Polynomial]) -> tuple[list[sp.Expr], Callable[[sp.Expr], Polynomial]] | None:

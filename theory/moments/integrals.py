@@ -7,7 +7,7 @@ import sympy as sp
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.cases import holds
-from asymptotica.theory.moments.formulas import is_finite
+from asymptotica.theory.moments.formulas import expanded, is_finite
 from asymptotica.theory.moments.pieces import pieces
 from asymptotica.theory.moments.variables import HALF, Basic, Variables
 
@@ -23,6 +23,8 @@ def mean(variables: Variables, value: sp.Expr) -> sp.Expr:
     if len(symbols) == 1:
         return _mean_in_one(variables, value, symbols[0])
     terms = sp.Add.make_args(expanded(value))
+    if any(len(variables.among(factor)) > 1 for term in terms for factor in sp.Mul.make_args(term)):
+        terms = sp.Add.make_args(expanded(variables.separated(value)))
     if len(terms) > MAX_TERMS:
         raise Unknown("the formula has too many terms to average")
     return sp.Add(*(_mean_of_product(variables, term) for term in terms))
@@ -41,12 +43,8 @@ def mean_under(ctx: Context, law: Law, value: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return result
 
 
-def expanded(value: sp.Expr) -> sp.Expr:
-    """A sum of products, with exponentials and logarithms split."""
-    return sp.expand(value.replace(sp.Abs, lambda x: sp.Abs(sp.factor_terms(x))))
-
-
-def _times(ctx: Context, coefficient: sp.Expr, value: sp.Expr) -> sp.Expr:
+def times(ctx: Context, coefficient: sp.Expr, value: sp.Expr) -> sp.Expr:
+    """A product whose second factor may be infinite."""
     if value in (sp.oo, -sp.oo) and is_finite(coefficient):
         return value if holds(ctx, coefficient > 0) else -value if holds(ctx, coefficient < 0) else sp.nan
     return coefficient * value
@@ -71,7 +69,7 @@ def _mean_of_product(variables: Variables, term: sp.Expr) -> sp.Expr:
     if infinite == 1:
         return finite
     return (
-        _times(variables.ctx, finite, infinite) if term.as_independent(*symbols)[1].is_nonnegative else sp.nan
+        times(variables.ctx, finite, infinite) if term.as_independent(*symbols)[1].is_nonnegative else sp.nan
     )
 
 
@@ -119,7 +117,7 @@ def _by_pieces(ctx: Context, basic: Basic, f: sp.Expr, x: sp.Symbol) -> sp.Expr:
                 value = _mellin(ctx, basic, term, x)
             else:
                 value = _truncated(ctx, basic, term, x, low, high)
-            total += _times(ctx, coefficient, value)
+            total += times(ctx, coefficient, value)
     return sp.expand_complex(total) if total.has(sp.I) else total
 
 

@@ -147,12 +147,13 @@ def short_and_long(ctx: Context, source: Source) -> tuple[sp.Expr, sp.Expr]:
     return (n, p) if ctx.proves(n <= p) or not holds(ctx, p <= n) else (p, n)
 
 
-def require_integrable(ctx: Context, source: Source, network: Network) -> None:
+def integrability(ctx: Context, source: Source, network: Network) -> sp.Basic:
     """The least singular value has a density of order d^(β(|n − p| + 1) − 1) at 0."""
     letters = [f for part in network for f in part.letters if f.source == source and f.sides]
     pole = -sum(min(_power(letter), 0) for letter in letters)
-    if pole and source.hermitian:
-        raise Unknown("the inverse of a Wigner matrix has no mean")
-    if pole:
-        short, long = short_and_long(ctx, source)
-        ctx.require(source.beta * (long - short + 1) > pole, "the inverse Wishart moment is finite")
+    if not pole:
+        return sp.true
+    if source.hermitian or source.kind != "gaussian":
+        raise Unknown("exact means of inverses are known for Wishart matrices only")
+    short, long = short_and_long(ctx, source)
+    return source.beta * (long - short + 1) > pole

@@ -1,5 +1,6 @@
 """The factors of a tensor network: arrays, functions of them, and the marks on its free indices."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -53,6 +54,12 @@ class Source:
         return Letter(self, sides, sp.S.One if self.isometry else self.variable)
 
 
+def related(first: Iterable[Source], second: Iterable[Source]) -> bool:
+    """Whether two sets of sources share a random array, perhaps centred in one of them."""
+    nodes = {source.node for source in first if source.kind != "fixed"}
+    return any(source.node in nodes for source in second)
+
+
 @dataclass(frozen=True)
 class Letter:
     """With source = U·D·V', the matrix B₁·f(D)·B₂', where each B is U or V according to `sides`.
@@ -94,6 +101,16 @@ class Letter:
         """m, if the profile is d^m."""
         base, exponent = self.profile.as_base_exp()
         return sp.S.Zero if self.profile == 1 else exponent if base == self.source.variable else None
+
+    @cached_property
+    def sure_trace(self) -> sp.Expr | None:
+        """The trace of a square letter, if it is not random: a projection's rank, or a count of signs."""
+        source = self.source
+        if self.profile is sp.S.One:
+            return source.sizes[1 - self.sides[0]]
+        if source.entries == Law("Rademacher") and self.power == 2:
+            return source.sizes[0] * (1 if source.hermitian else source.sizes[1])
+        return None
 
     @cached_property
     def degree(self) -> int | None:

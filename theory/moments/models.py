@@ -2,7 +2,14 @@
 
 import sympy as sp
 
-from asymptotica.language.tree import Apply, Expr, Free, Random, apply, is_call
+from asymptotica.language.tree import (
+    Apply,
+    Expr,
+    Free,
+    Random,
+    apply,
+    is_call,
+)
 from asymptotica.language.vocabulary.laws import spikes
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown

@@ -158,7 +158,10 @@ class Networks:
             factors = [(f, at) for f, at in factors if not self._is_identity(f)]
         used = {i for _, at in factors for i in at}
         count = sp.Mul(*(last - first + 1 for i, (first, last) in spans.items() if i not in used))
-        components = (_labelled(*part) for part in _connected(spans, factors))
+        components = [_labelled(*part) for part in _connected(spans, factors)]
+        for trace in [part for part in components if part.loop and part.loop.sure_trace is not None]:
+            components.remove(trace)
+            count *= trace.letters[0].sure_trace
         return count, tuple(sorted(components, key=lambda component: component.key))
 
     def _is_identity(self, letter: Letter | Leg) -> bool:

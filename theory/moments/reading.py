@@ -16,6 +16,7 @@ from asymptotica.language.tree import (
     Index,
     Random,
     apply,
+    frees,
     is_call,
     number,
     substitute,
@@ -26,9 +27,10 @@ from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.averaging import Averager
 from asymptotica.theory.moments.chains import to_scalar
-from asymptotica.theory.moments.indexing import entrywise, indexed
+from asymptotica.theory.moments.formulas import expanded
+from asymptotica.theory.moments.indexing import entrywise, indexed, starts
 from asymptotica.theory.moments.letters import Source
-from asymptotica.theory.moments.networks import Networks
+from asymptotica.theory.moments.networks import Networks, is_pinned
 from asymptotica.theory.moments.polynomials import Polynomial
 from asymptotica.theory.reading import applied, free_indices
 
@@ -48,12 +50,28 @@ class Statistic:
     sizes: tuple[sp.Expr, ...] = ()
     k: sp.Expr | None = None
 
+    @property
+    def assumptions(self) -> dict[str, bool]:
+        """What is known of its sign almost surely."""
+        letters = [letter for part in self.of.components for letter in part.letters]
+        if self.op != "value" or [*self.of.terms.values()] != [1] or len(letters) != 1:
+            return {"nonnegative": True} if self.op == "sv" else {}
+        (letter,), (part,) = letters, self.of.components
+        if letter.source.kind not in ("gaussian", "haar") or not letter.sides:
+            return {}
+        if part.loop and letter.profile.is_positive:
+            return {"positive": True}
+        return {"nonzero": True} if letter.degree == 1 and all(map(is_pinned, part.spans)) else {}
+
 
 class Reader:
-    """The Gaussian vectors in `polar` are read as a norm times a direction."""
+    """The Gaussian vectors in `polar` are read as a norm times a direction.
 
-    def __init__(self, ctx: Context, polar: Collection[Expr] = ()) -> None:
-        self.ctx, self.polar = ctx, polar
+    A scalar average is a number from the context, unless `expand_averages` keeps its fixed arrays in view.
+    """
+
+    def __init__(self, ctx: Context, polar: Collection[Expr] = (), *, expand_averages: bool = False) -> None:
+        self.ctx, self.polar, self.expand_averages = ctx, polar, expand_averages
         self.algebra = Networks(ctx)
         self.averager = Averager(self.algebra)
         self.statistics: dict[sp.Symbol, Statistic] = {}
@@ -66,7 +84,7 @@ class Reader:
 
     def symbol(self, statistic: Statistic) -> sp.Symbol:
         if statistic not in self._symbols:
-            symbol = sp.Dummy(statistic.op, real=True, nonnegative=statistic.op == "sv" or None)
+            symbol = sp.Dummy(statistic.op, real=True, **statistic.assumptions)
             self._symbols[statistic], self.statistics[symbol] = symbol, statistic
         return self._symbols[statistic]
 
@@ -79,21 +97,35 @@ class Reader:
         """A real scalar as a formula in statistics: with `split`, one for each of its components."""
         if value.legs:
             raise Unknown("a function of the index of a sum is not a polynomial")
-        if any(source.complex for source in value.sources) and not (value - value.conjugate).vanishes:
-            raise Unknown("a function is taken of a complex random number")
         random = Polynomial.total(self.algebra, (t for t in value if any(part.is_random for part in t[1])))
         total = to_scalar(value - random)
-        parts = {part: Polynomial(self.algebra, {(part,): sp.S.One}) for part in random.components}
-        real = all(not c.has(sp.I) for c, _ in random) and all(p == p.conjugate for p in parts.values())
-        if real and (split or len(random.terms) == 1 or self.among(random)):
-            values = {
-                c: self.symbol(Statistic("value", p)) if c.is_random else to_scalar(p)
-                for c, p in parts.items()
-            }
-            return total + sp.Add(*(c * sp.Mul(*map(values.get, network)) for c, network in random))
-        if self.among(random):
-            raise Unknown("a complex random number has a random coefficient")
-        return total + (self.symbol(Statistic("value", random)) if random.terms else 0)
+        for factor, group in self.grouped(random).items():
+            total += factor * self._statistics_of(group, split)
+        return total
+
+    def grouped(self, value: Polynomial) -> dict[sp.Expr, Polynomial]:
+        """A polynomial as Σ factor·group, where only the factors have statistics in them."""
+        groups: dict[sp.Expr, list] = {}
+        for coefficient, network in value:
+            symbols = self.among(coefficient)
+            for term in sp.Add.make_args(expanded(coefficient)) if symbols else (coefficient,):
+                constant, factor = (
+                    term.as_independent(*symbols, as_Add=False) if symbols else (term, sp.S.One)
+                )
+                groups.setdefault(factor, []).append((constant, network))
+        return {factor: Polynomial.total(self.algebra, terms) for factor, terms in groups.items()}
+
+    def _statistics_of(self, value: Polynomial, split: bool) -> sp.Expr:
+        parts = {part: Polynomial(self.algebra, {(part,): sp.S.One}) for part in value.components}
+        real = all(not c.has(sp.I) for c, _ in value) and all(p == p.conjugate for p in parts.values())
+        if not real and not (value - value.conjugate).vanishes:
+            raise Unknown("a function is taken of a complex random number")
+        if not real or not (split or len(value.terms) == 1):
+            return self.symbol(Statistic("value", value))
+        values = {
+            c: self.symbol(Statistic("value", p)) if c.is_random else to_scalar(p) for c, p in parts.items()
+        }
+        return sp.Add(*(c * sp.Mul(*map(values.get, network)) for c, network in value))
 
     def formula(self, node: Expr) -> sp.Expr:
         return self.scalar(self.read(node))
@@ -106,11 +138,14 @@ class Reader:
 
     def read(self, node: Expr) -> Polynomial:
         if node not in self._read:
+            if node.shape or node.is_random or _has_arrays_or_indices(node):
+                starts(node)
             self._read[node] = self._value(node)
         return self._read[node]
 
     def _value(self, node: Expr) -> Polynomial:
-        if not node.shape and not node.is_random and not _has_arrays_or_indices(node):
+        in_view = _has_arrays_or_indices(node) or (self.expand_averages and frees(node))
+        if not node.shape and not node.is_random and not in_view:
             return self.constant(self.ctx.scalar(node))
         match node:
             case Random() if node in self.polar:
@@ -151,7 +186,9 @@ class Reader:
                 return read(a).scaled(1 / self.formula(b))
             case "pow", a, b:
                 k = self.formula(b)
-                if is_call(a, "abs", "norm", "fro") and k.is_Integer and k.is_even and k > 0:
+                modulus = is_call(a, "abs", "norm", "fro") and not is_call(a.children[0], "det")
+                if modulus and k.is_Integer and k.is_even and k > 0:
+                    starts(a)
                     return read(a.children[0]).squared_norm.power(int(k) // 2)
                 if k.is_Integer and k >= 0:
                     return read(a).power(int(k))
@@ -177,9 +214,12 @@ class Reader:
                 if op == "sum" and high.is_finite and (node.is_random or _has_arrays_or_indices(node)):
                     self.ctx.require(low <= high + 1, "the sum does not run backwards")
                     return self.ctx.attempt(lambda: read(term).summed(name, (low, high)))
-            case "E", a:
-                if not self.among(read(a)):
-                    return self.ctx.attempt(lambda: self.averager.mean(read(a)))
+            case "E", a if not self.among(read(a)):
+                return self.ctx.attempt(lambda: self.averager.mean(read(a)))
+            case ("Var", a) | ("Cov", a, _) if self.expand_averages:
+                x, y = read(a), read(node.args[-1])
+                if not self.among(x) + self.among(y) and y == y.conjugate:
+                    return self.averager.covariance(x, y)
         return None
 
     def _size(self, node: Expr, axis: int = 0) -> sp.Expr:

@@ -1,5 +1,6 @@
 """A formula in statistics of random arrays, rewritten in independent scalar variables with the same law."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,8 +11,9 @@ from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.averaging import entry_scale
 from asymptotica.theory.moments.forms import Forms, degrees
+from asymptotica.theory.moments.formulas import factored
 from asymptotica.theory.moments.invariant import gaussian_line, single_line
-from asymptotica.theory.moments.letters import ENTRY, Leg, Letter, Source
+from asymptotica.theory.moments.letters import ENTRY, LEFT, RIGHT, Leg, Letter, Source
 from asymptotica.theory.moments.networks import Component, Draft, is_pinned
 from asymptotica.theory.moments.polynomials import Polynomial
 from asymptotica.theory.moments.reading import Reader, Statistic
@@ -36,6 +38,11 @@ class Realiser:
             if any(self.reader.among(statistic.of) for statistic in present.values()):
                 break
             formula = formula.xreplace(self._round(present))
+            formula = (
+                factored(formula)
+                if formula.is_rational_function() and self.reader.among(formula)
+                else formula
+            )
         raise Unknown("no exact law is known for this function of the random arrays")
 
     def _round(self, present: dict[sp.Symbol, Statistic]) -> Values:
@@ -47,6 +54,7 @@ class Realiser:
             (self._forms, group) for group in [gaussian] * (len(gaussian) > 1) + [[s] for s in gaussian]
         ]
         rules += [(rule, [source]) for rule in (self._alone, self._entries) for source in sources]
+        rules += [(self._blocks, [source]) for source in gaussian if not source.hermitian]
         rules.append((self._split, sources))
         for rule, group in rules:
             involved = {k: s for k, s in present.items() if set(group) & set(s.of.sources)}
@@ -101,6 +109,33 @@ class Realiser:
                 return None
             values[symbol] = self.reader.scalar(s.of.edited(lengthen)) / radius**degree
         return values
+
+    def _blocks(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
+        """Columns, or rows, that do not overlap are independent arrays."""
+        everything = Draft.of(part for s in involved.values() for part in s.of.components)
+        letters = everything.take_letters(source)
+        if any(s.op != "value" for s in involved.values()) or not all(
+            f.sides and f.degree for f, _ in letters
+        ):
+            return None
+        entries = [entry for letter in letters for entry in everything.spelt_out(*letter)]
+        for side in (RIGHT, LEFT):
+            spans = dict.fromkeys(everything.spans[at[f.sides.index(side)]] for f, at in entries)
+            if len(spans) > 1 and not any(
+                self.algebra.intersection(*pair) for pair in itertools.combinations(spans, 2)
+            ):
+                break
+        else:
+            return None
+
+        def separate(draft: Draft) -> None:
+            for f, at in [
+                entry for letter in draft.take_letters(source) for entry in draft.spelt_out(*letter)
+            ]:
+                block = apply(f"block {side} {draft.spans[at[f.sides.index(side)]]}", source.node)
+                draft.factors.append((replace(f, source=replace(source, node=block)), at))
+
+        return {symbol: self.reader.scalar(s.of.edited(separate)) for symbol, s in involved.items()}
 
     def _entries(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
         """Named entries of an array of iid ones."""
@@ -189,19 +224,23 @@ class Realiser:
         return self.ctx.scalar(apply("det", source.node)) ** letter.power
 
     def _inverse_form(self, s: Statistic, source: Source) -> sp.Expr | None:
-        """a'·inv(X'X)·a is a'a over an independent χ² with n − p + 1 degrees of freedom."""
+        """a'·inv(X'X)·a is a'a over an independent χ², and a'·X·pinv(X)·a is a'a times a beta variable."""
         if len(s.of.terms) != 1 or source.hermitian:
             return None
         ((weight, network),) = s.of
         draft = Draft.of(network)
         (letter, at), *others = draft.take_letters(source)
-        if others or not letter.square or letter.power != -2 or at[0] == at[1]:
+        if others or not letter.square or letter.power not in (-2, 0) or at[0] == at[1]:
             return None
         draft.factors += [(Leg(axis), (i,)) for axis, i in enumerate(at)]
         around = Polynomial.total(self.algebra, [self.algebra.canonical(draft)])
         if any(len(part.legs) > 1 for part in around.components) or not around.is_hermitian:
             return None
         order, dof = source.sizes[letter.sides[0]], source.sizes[1 - letter.sides[0]]
+        if letter.power == 0:
+            share = Law("Beta", (source.beta * dof / 2, source.beta * (order - dof) / 2))
+            self.ctx.theorem("the range of a Gaussian matrix is a uniform subspace")
+            return weight * self.reader.scalar(around.trace) * self.variables.draw(share)
         self.ctx.require(order <= dof, "the Wishart matrix is invertible")
         self.ctx.theorem("the Schur complement of a Wishart matrix is χ²")
         chi = self.variables.draw(Law("ChiSquared", (source.beta * (dof - order + 1),))) / source.beta
@@ -231,7 +270,12 @@ class Realiser:
             return a + (b - a) * self.variables.draw(
                 Law("Beta", (count, sp.S.One)[:: 1 if s.op == "max" else -1])
             )
-        return self.variables.draw(law) / count if (law.name, s.op) == ("Exponential", "min") else None
+        if law.name == "Exponential":
+            return (
+                -sp.log(self.variables.draw(Law("Beta", (sp.S.One, count)[:: 1 if s.op == "max" else -1])))
+                / law.args[0]
+            )
+        return None
 
     def _hard_edge(self, s: Statistic, source: Source) -> sp.Expr | None:
         """The least eigenvalue of X'X is Exponential(n) for a square complex X (Edelman)."""

@@ -1,5 +1,6 @@
 """Scalar random variables as formulas in a few independent basic ones, and the laws of such formulas."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,7 +10,7 @@ import sympy as sp
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.cases import holds
-from asymptotica.theory.moments.formulas import factored
+from asymptotica.theory.moments.formulas import factored, without_signs
 
 HALF = sp.S.Half
 
@@ -122,7 +123,7 @@ class Variables:
 
     def _product(self, value: sp.Expr) -> Law | None:
         """Compare Mellin transforms: E|X|^s is scale^s times a ratio of factors Γ(a + b·s)."""
-        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(self._with_proportions(value))]
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(self.separated(value))]
         if len(self.among(value := sp.Mul(*(b**e for b, e in factors)))) < sum(
             len(self.among(base)) for base, _ in factors
         ):
@@ -141,6 +142,9 @@ class Variables:
                 if basic.kind == "normal":
                     scale *= 2 ** (m / 2)
                     gammas[HALF, m / 2] += 1
+            elif basic.law == Law("Semicircle") and (folded or m.is_even):
+                scale *= 2**m
+                gammas.update({(HALF, m / 2): 1, (4 * HALF, m / 2): -1})
             elif basic.kind in ("gamma", "beta"):
                 gammas[sp.expand(basic.args[0]), m] += 1
                 gammas[sp.expand(sum(basic.args)), m] -= basic.kind == "beta"
@@ -149,16 +153,39 @@ class Variables:
         law = _named(sorted((+gammas).elements(), key=str), list((-gammas).elements()), signed)
         return law and replace(law, scale=scale * law.scale)
 
-    def _with_proportions(self, value: sp.Expr) -> sp.Expr:
-        """Two gamma variables are their sum and an independent beta proportion of it (Lukacs)."""
-        for total in sorted(value.atoms(sp.Add), key=sp.default_sort_key):
-            parts = [self.laws.get(term.as_coeff_Mul()[1]) for term in total.args]
-            if len(parts) == 2 and all(part and part.kind == "gamma" for part in parts):
-                x, y = sorted(self.among(total), key=value.count, reverse=True)
-                a, b = self.laws[x].args[0], self.laws[y].args[0]
-                both, share = self.new(Basic("gamma", (a + b,))), self.new(Basic("beta", (a, b)))
-                return factored(value.xreplace({x: both * share, y: both * (1 - share)}))
+    def separated(self, value: sp.Expr) -> sp.Expr:
+        """With each sum of gamma variables as one, and independent beta proportions of it (Lukacs).
+
+        The square of a normal variable counts as a gamma variable.
+        """
+        for _ in self.among(value) * 2:
+            totals = (total for total in sp.postorder_traversal(value) if total.is_Add)
+            change = next(filter(None, (self._gamma_pair(total, value) for total in totals)), None)
+            if change is None:
+                break
+            value = value.xreplace(change)
+            value = without_signs(value, [x for x, basic in self.laws.items() if basic.kind == "sign"])
+            value = value.replace(lambda part: part.is_Add, factored)
         return value
+
+    def _gamma_pair(self, total: sp.Expr, value: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
+        scales: dict[sp.Symbol, sp.Expr] = {}
+        for term in sp.Add.make_args(sp.expand_mul(total)):
+            scale, part = term.as_independent(*self.laws, as_Add=False)
+            x, m = part.as_base_exp()
+            if x not in self.laws or (self.laws[x].kind, m) not in (("gamma", 1), ("normal", 2)):
+                return None
+            scales[x] = scales.get(x, 0) + m * scale
+        for x, y in itertools.combinations(sorted(scales, key=value.count, reverse=True), 2):
+            if factored(scales[x] - scales[y]) == 0:
+                a, b = ((*self.laws[z].args, HALF)[0] for z in (x, y))
+                both, share = self.new(Basic("gamma", (a + b,))), self.new(Basic("beta", (a, b)))
+                parts = {x: both * share, y: both * (1 - share)}
+                return {
+                    z: g if self.laws[z].args else self.new(Basic("sign")) * sp.sqrt(2 * g)
+                    for z, g in parts.items()
+                }
+        return None
 
 
 def _named(

@@ -2,12 +2,13 @@
 
 import sympy
 
-from asymptotica.language.tree import AVERAGES, Apply, Expr, substitute
+from asymptotica.language.statements import Relation
+from asymptotica.language.tree import AVERAGES, Apply, Expr, averages, frees, substitute
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Formula, Law
 from asymptotica.theory.moments.cases import by_cases, in_one_case
 from asymptotica.theory.reading import free_indices
-from asymptotica.theory.registry import closed_form, exact_law
+from asymptotica.theory.registry import closed_form, exact_law, prover
 
 
 @closed_form(*AVERAGES)
@@ -25,3 +26,21 @@ def law_of_statistic(ctx: Context, node: Expr) -> Law | None:
 
     law: Law | None = in_one_case(ctx, lambda: expectations.exact_law(ctx, node))
     return law
+
+
+@prover(priority=20)
+def same_networks(ctx: Context) -> bool:
+    """An identity between a mean and a polynomial in fixed arrays, such as a sum over a diagonal."""
+    from asymptotica.theory.moments.expectations import are_equal
+
+    statement = ctx.claim.statement
+    if (
+        not isinstance(statement, Relation)
+        or statement.operators != ("eq",)
+        or statement.tolerance is not None
+    ):
+        return False
+    sides = statement.expressions
+    if not (averages(*sides) and frees(*sides)):
+        return False
+    return bool(in_one_case(ctx, lambda: are_equal(ctx, *sides) or None))

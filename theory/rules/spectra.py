@@ -5,13 +5,18 @@ from typing import Any
 
 import sympy
 
+from asymptotica.language import to_text
 from asymptotica.language.domains import sizes_in
-from asymptotica.language.statements import Limit
-from asymptotica.language.tree import Expr, difference, is_call, randoms
+from asymptotica.language.statements import Expansion, Limit, LimitLaw
+from asymptotica.language.tree import Expr, apply, calls, difference, is_call, randoms
+from asymptotica.theory.algebra.facts import Facts
+from asymptotica.theory.algebra.identities import resolved
+from asymptotica.theory.comparison.verdicts import Failure, conclude
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Estimate, Law
+from asymptotica.theory.ledger import Estimate, Law, Opinion, Unknown
 from asymptotica.theory.moments.cases import by_cases, in_one_case
-from asymptotica.theory.registry import expansion, growth, limit, limit_law
+from asymptotica.theory.registry import expansion, growth, limit, limit_law, prover
+from asymptotica.theory.witnesses import Witnesses
 
 _LATE = 60
 
@@ -58,3 +63,32 @@ def law_in_the_limit(ctx: Context, node: Expr) -> Law | None:
 @growth(priority=_LATE)
 def size_of_statistic(ctx: Context, node: Expr) -> sympy.Expr | None:
     return _asked(ctx, node, "size") if _applies(ctx, node) and ctx.atoms_in(ctx.scalar(node)) else None
+
+
+@prover(priority=_LATE)
+def fluctuates_too_much(ctx: Context) -> Opinion | None:
+    """Refute a limit, an expansion or a limit law whose error is random and of too large an order."""
+    statement = ctx.claim.statement
+    if not _applies(ctx, statement.left) or not statement.left.is_random:
+        return None
+    match statement:
+        case Limit(left, right, None) if not calls("oo", right):
+            node, may_stay = difference(left, right), False
+        case Expansion(left, right, remainder, little):
+            node, may_stay = apply("div", difference(left, right), remainder), not little
+        case LimitLaw(node):
+            may_stay = True
+        case _:
+            return None
+    size = sympy.S(_asked(ctx, node, "wandering"))
+
+    def compare(facts: Facts) -> Failure:
+        limit = resolved(size, facts)
+        if limit == sympy.oo:
+            return Failure(sympy.true, f"{to_text(node)} is unbounded in probability")
+        if limit.is_positive and not may_stay:
+            return Failure(sympy.true, f"{to_text(node)} stays random in the limit")
+        raise Unknown("the fluctuations do not decide it")
+
+    opinion = conclude(ctx, Witnesses(ctx), compare, "")
+    return opinion if opinion.outcome == "refuted" else None

@@ -1,0 +1,96 @@
+"""Rewrites that keep the law of a whole expression, because its Gaussian arrays may be rotated."""
+
+from typing import TypeVar, cast
+
+import sympy as sp
+
+from asymptotica.language import to_text
+from asymptotica.language.tree import ONE, Apply, Expr, Random, apply, calls, randoms, substitute
+from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Formula
+from asymptotica.theory.moments.formulas import factored
+from asymptotica.theory.moments.functions import ratio
+from asymptotica.theory.moments.letters import LEFT, RIGHT, Leg
+from asymptotica.theory.moments.networks import Draft, whole
+from asymptotica.theory.moments.polynomials import Pairs
+from asymptotica.theory.moments.reading import Reader
+from asymptotica.theory.reading import free_indices
+
+Tree = TypeVar("Tree", bound=Expr)
+
+
+def simplified_in_law(ctx: Context, node: Tree) -> Tree:
+    """Each rewrite is made only where the expression sees the array in no other way."""
+
+    def rewritten(part: Expr, simpler: Expr | None) -> Expr | None:
+        result = None if simpler is None else substitute(node, {part: simpler})
+        return None if result is None or set(randoms(part)) & set(randoms(result)) else result
+
+    for vector in calls("eigvec", node):
+        node = cast(Tree, ctx.attempt(lambda: rewritten(vector, _uniform(ctx, vector))) or node)  # noqa: B023
+    for call in calls(frozenset({"inv", "det", "logdet"}), node):
+        M = call.args[0]
+        node = cast(Tree, ctx.attempt(lambda: rewritten(M, _wishart(ctx, M))) or node)  # noqa: B023
+    return node
+
+
+def _uniform(ctx: Context, vector: Apply) -> Expr | None:
+    """An eigenvector of an invariant matrix is uniform, up to its sign."""
+    M, k = vector.args
+    if (
+        not isinstance(M, Random)
+        or free_indices(k)
+        or ((M.law.op, k) != ("Wishart", ONE) and M.law.op != "GOE")
+    ):
+        return None
+    ctx.theorem("the eigenvectors of an orthogonally invariant matrix are uniform")
+    u = Random(to_text(vector), apply("Sphere", M.shape[0], shape=vector.shape), shape=vector.shape)
+    return apply("mul", apply("sign", apply("index", u, ONE, ONE)), u, shape=u.shape)
+
+
+def _wishart(ctx: Context, node: Expr) -> Expr | None:
+    """X'·P·X is Wishart with tr P degrees of freedom if P is a fixed projection, as in centring."""
+    if not node.shape or not node.is_random:
+        return None
+    M = Reader(ctx).read(node)
+    if len(M.sources) != 1 or len(M.terms) == 1 or any(c.has(sp.Dummy) for c, _ in M):
+        return None
+    (source,) = M.sources
+    if source.kind != "gaussian" or source.hermitian or source.complex:
+        return None
+    fits = []
+
+    def strip(draft: Draft) -> Pairs:
+        entries = [
+            entry
+            for letter in draft.take_letters(source)
+            if letter[0].degree
+            for entry in draft.spelt_out(*letter)
+        ]
+        inner = {at[f.sides.index(RIGHT)]: at[f.sides.index(LEFT)] for f, at in entries if f.sides}
+        ends = [i for axis in (0, 1) for i in draft.take_leg(axis)]
+        alone = not any(i in ends for _, at in draft.factors for i in at)
+        fits.append(
+            len(entries) == 2
+            and alone
+            and sorted(inner) == sorted(ends)
+            and all(draft.spans[i] == whole(source.sizes[RIGHT]) for i in ends)
+        )
+        for axis, i in enumerate(ends if fits[-1] else ()):
+            draft.spans[i] = whole(sp.S.One)
+            draft.factors.append((Leg(axis), (inner[i],)))
+        return []
+
+    P = M.edited(strip)
+    scale = (
+        ratio(P @ P, P)
+        if all(fits) and all(f.degree for part in M.components for f in part.letters) and P.is_hermitian
+        else None
+    )
+    trace = P.trace.number
+    if scale is None or trace is None:
+        return None
+    dof = factored(trace / scale)
+    ctx.theorem("Cochran's theorem")
+    law = apply("Wishart", Formula(dof), node.shape[0], shape=node.shape)
+    return apply("mul", Formula(scale * dof), Random(to_text(node), law, shape=node.shape), shape=node.shape)
