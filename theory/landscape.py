@@ -13,6 +13,9 @@ import sympy as sp
 
 from asymptotica.language import ClaimError
 
+DIGITS = 30
+MAX_OVERLAP = 2**62
+
 
 def class_size(n: sp.Expr, k: sp.Expr, k_prime: sp.Expr, l: sp.Expr) -> sp.Expr:
     """|A_ℓ|: choose ℓ ones inside x and k' − ℓ outside."""
@@ -94,7 +97,7 @@ class Well:
     left: int
     valley: int
     right: int
-    depth: sp.Expr  # exact, in log-gamma functions
+    depth: sp.Float
 
 
 def first_moment_well(n: int, k: int, k_prime: int, signal: sp.Expr) -> Well | None:
@@ -103,12 +106,12 @@ def first_moment_well(n: int, k: int, k_prime: int, signal: sp.Expr) -> Well | N
     The curve's second difference is concave in ℓ. So its slope falls, rises and falls, and changes sign at
     most three times, and bisection finds each change.
     """
-    if not (1 <= k <= n and 1 <= k_prime <= n and min(k, k_prime) < 2**62):
-        raise ClaimError("the first-moment curve needs k and k' from 1 to n, and one of them below 2^62")
+    if not (1 <= k <= n and 1 <= k_prime <= n and min(k, k_prime) <= MAX_OVERLAP):
+        raise ClaimError("the first-moment curve needs k and k' from 1 to n, and one of them at most 2^62")
     lowest, highest = max(0, k + k_prime - n), min(k, k_prime)
     if highest - lowest < 2:
         return None
-    digits = 30 + 3 * len(str(highest))
+    digits = 2 * DIGITS + len(str(n)) + 3 * len(str(highest))
     with mpmath.workdps(digits):
         strength = mpmath.mpf(sp.N(signal, digits))
 
@@ -130,22 +133,11 @@ def first_moment_well(n: int, k: int, k_prime: int, signal: sp.Expr) -> Well | N
         valley = _first(trough, crest, lambda l: slope(l) >= 0)
         right = _first(crest, highest, lambda l: slope(l) <= 0)
 
-    def height(l: int) -> sp.Expr:
-        parts = (l, k - l, k_prime - l, n - k - k_prime + l)
-        return signal * l**2 - sum(_LogFactorial(part) for part in parts)
+        def height(l: int) -> mpmath.mpf:
+            parts = (l, k - l, k_prime - l, n - k - k_prime + l)
+            return strength * l**2 - sum(mpmath.loggamma(part + 1) for part in parts)
 
-    rim = min(height(left), height(right), key=lambda value: value.evalf(digits + len(str(n))))
-    return Well(left, valley, right, rim - height(valley))
-
-
-class _LogFactorial(sp.Function):
-    """log m!, which sympy's `loggamma` would expand into an integer with m·log m digits."""
-
-    is_real = True
-
-    def _eval_evalf(self, prec: int) -> sp.Expr:
-        with mpmath.workprec(prec + 10):
-            return sp.Float(mpmath.loggamma(int(self.args[0]) + 1), precision=prec)
+        return Well(left, valley, right, sp.Float(min(height(left), height(right)) - height(valley), DIGITS))
 
 
 def _first(low: int, high: int, holds: Callable[[int], bool]) -> int:

@@ -34,7 +34,7 @@ class Source:
 
 def _enumeration_seconds(n: int, k: int, size: int) -> float:
     require_enumerable(n, size)
-    return 4e-5 * (2 + min(k, size)) + 5e-9 * n * n + 6e-10 * comb(n, size)
+    return 4e-5 * (2 + min(k, size)) + 9e-9 * n * n + 6e-10 * comb(n, size)
 
 
 def _chain_states(n: int, size: int) -> int:

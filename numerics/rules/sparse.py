@@ -60,6 +60,8 @@ def _lower(plan: Planner, node: Apply) -> Step:
     _require_states(_LISTED[node.op], n, k, kp, wholes)
     reading = READINGS[_LISTED[node.op]]
     source = reading.source
+    if source.random and not plan.drawing:
+        raise NotImplementedError(f"{_LISTED[node.op]} runs random chains, so put it inside P[...] or E[...]")
     sources = plan.step(
         _build_at_random if source.random else _build,
         source,
@@ -69,6 +71,7 @@ def _lower(plan: Planner, node: Apply) -> Step:
         plan.value(scalar),
         dims=(source.numbers(n, k, kp),),
         cost=source.seconds(n, k, kp),
+        scratch=3.0 * n * n,
         stream=f"chains on {Y.name}" if source.random else None,
     )
     dims = plan.dims(node)

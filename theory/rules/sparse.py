@@ -5,15 +5,15 @@ from itertools import combinations
 
 import sympy
 
-from asymptotica.language import to_text
 from asymptotica.language.statements import Relation
 from asymptotica.language.tree import ONE, Apply, Expr, Random, apply, calls, is_call
 from asymptotica.theory import landscape
+from asymptotica.theory.algebra.facts import Split
 from asymptotica.theory.context import Context
+from asymptotica.theory.free.orders import limit_of
 from asymptotica.theory.ledger import Estimate, Unknown
 from asymptotica.theory.printing import text
-from asymptotica.theory.registry import closed_form, expansion, prover
-
+from asymptotica.theory.registry import closed_form, expansion, limit, prover
 
 _BOUNDED = frozenset({"log_mass", "bottleneck", "escape_time", "worst_escape_time", "escape_probability"})
 _FLOW = "A swap moves the overlap by at most 1, so the flow Q out of A = {overlap < l} is at most μ(A_l)."
@@ -35,15 +35,22 @@ def class_size(ctx: Context, node: Apply) -> sympy.Expr:
     return landscape.class_size(*map(ctx.closed, node.args))
 
 
-@closed_form("class_weight")
-def weight_at_infinite_temperature(ctx: Context, node: Apply) -> sympy.Expr | None:
-    Y, kp, beta, l = node.args
-    if ctx.scalar(beta) != 0:
-        return None
-    arguments = (*_model(ctx, Y)[:2], ctx.closed(kp), ctx.closed(l))
-    _inhabited(ctx, *arguments)
+@closed_form("class_weight", "log_mass", "log_partition", "mean_overlap")
+def infinite_temperature(ctx: Context, node: Apply) -> sympy.Expr | None:
+    return _under_uniform_measure(ctx, node) if ctx.scalar(node.args[2]) == 0 else None
+
+
+def _under_uniform_measure(ctx: Context, node: Apply) -> sympy.Expr:
+    Y, kp, _, *l = node.args
+    (n, k, _), size = _model(ctx, Y), ctx.closed(kp)
+    ctx.defined(size <= n, "there is a state")
     ctx.step("At β = 0 each state weighs 1, and chooses its planted and its other places separately.")
-    return landscape.class_size(*arguments)
+    log_states = sympy.log(sympy.binomial(n, size))
+    if not l:
+        return log_states if node.op == "log_partition" else k * size / n
+    _inhabited(ctx, n, k, size, ctx.closed(l[0]))
+    count = landscape.class_size(n, k, size, ctx.closed(l[0]))
+    return count if node.op == "class_weight" else sympy.log(count) - log_states
 
 
 @closed_form("E", priority=40)
@@ -159,16 +166,10 @@ def extreme_temperatures(ctx: Context, node: Apply, order: int) -> Estimate | No
     if any(map(ctx.moves, (Y, kp, *l))) or not temperature or (temperature / ctx.moving).has(ctx.moving):
         return None
     ctx.require(temperature / ctx.moving > 0, "β moves")
-    (n, k, _), size = _model(ctx, Y), ctx.closed(kp)
-    ctx.defined(size <= n, "there is a state")
-    for overlap in l:
-        _inhabited(ctx, n, k, size, ctx.closed(overlap))
     if ctx.target == 0:
-        ctx.step("Each state weighs 1 + O(β), and the logarithms of the classes' sizes are concave in l.")
-        main = sympy.log(sympy.binomial(n, size)) if node.op != "well_depth" else sympy.S.Zero
-        if l:
-            main = sympy.log(landscape.class_size(n, k, size, ctx.closed(l[0]))) - main
-        return Estimate(main, ctx.moving)
+        return None if node.op == "well_depth" else Estimate(_under_uniform_measure(ctx, node), ctx.moving)
+    for overlap in l:
+        _inhabited(ctx, *_model(ctx, Y)[:2], ctx.closed(kp), ctx.closed(overlap))
     ctx.step("A sum of exp(β·v'Yv) lies between its largest term and that times the number of terms.")
     slope = ctx.scalar(apply("overlap_gap" if node.op == "well_depth" else "top_energy", Y, kp))
     if l:
@@ -176,21 +177,38 @@ def extreme_temperatures(ctx: Context, node: Apply, order: int) -> Estimate | No
     return Estimate(temperature * slope, sympy.S.One)
 
 
-@closed_form("first_moment_depth", "first_moment_valley")
-def first_moment_well(ctx: Context, node: Apply) -> sympy.Expr:
-    *sizes, signal = map(ctx.closed, node.args)
-    if not (all(size.is_Integer for size in sizes) and signal.is_number and min(sizes[1:]) < 2**62):
-        raise Unknown(f"{to_text(node)} has a closed form only where each parameter is given one value")
-    n, k, kp = map(int, sizes)
-    if not (1 <= k <= n and 1 <= kp <= n):
-        raise Unknown(f"{to_text(node)} has no value")
-    well = landscape.first_moment_well(n, k, kp, signal)
-    if well is None:
-        if node.op == "first_moment_valley":
-            raise Unknown("the first-moment curve has no dip")
-        ctx.step("The first-moment curve never rises again once it has fallen.")
-        return sympy.S.Zero
-    ctx.step(
-        f"The first-moment curve falls from l = {well.left} to {well.valley}, and rises to {well.right}."
-    )
-    return well.depth if node.op == "first_moment_depth" else sympy.Integer(well.valley)
+@limit("P", priority=40)
+def exact_recovery(ctx: Context, node: Apply) -> sympy.Expr | None:
+    """P[estimate'x = k] tends to 1 above the method's threshold and to 0 below it."""
+    match node.args:
+        case (Apply("eq", (Apply("matmul", (Apply("transpose", (a,)), b)), count)),):
+            estimate, x = (b, a) if is_call(a, "planted") else (a, b)
+        case _:
+            return None
+    if not is_call(estimate, "mle", "diagonal_support") or not is_call(x, "planted"):
+        return None
+    Y, *size = estimate.children
+    n, k, lam = _model(ctx, Y)
+    if x.children != (Y, ONE) or not all(ctx.is_zero(ctx.closed(each) - k) for each in (count, *size)):
+        return None
+    if _limit(ctx, k / n) != 0:
+        raise Unknown("the thresholds of recovery are for k = o(n)")
+    if is_call(estimate, "diagonal_support"):
+        threshold = landscape.thresholds(n, k).diagonal
+        ctx.theorem("the largest of m standard Gaussians is √(2 log m) + O(1) in probability")
+    elif k.has(ctx.moving):
+        raise Unknown("the threshold of exact recovery by the MLE is derived only for a fixed k")
+    else:
+        threshold = landscape.thresholds(n, k).information
+        ctx.theorem("for a fixed k, the largest energy of pure noise matches its first-moment bound")
+    ratio = _limit(ctx, lam / threshold)
+    ctx.step(f"The signal passes the extremes of the noise at λ = {text(threshold)}.")
+    ctx.step(f"λ over this threshold tends to {text(ratio)}.")
+    return sympy.Piecewise((1, ratio > 1), (0, ratio < 1), (sympy.nan, True))
+
+
+def _limit(ctx: Context, positive: sympy.Expr) -> sympy.Expr:
+    try:
+        return limit_of(ctx, positive)
+    except Split as split:
+        raise Unknown(f"the limit of {text(positive)} depends on whether {text(split.condition)}") from None
