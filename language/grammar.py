@@ -190,6 +190,8 @@ class Grammar:
             raise ClaimError(f"{word} takes square brackets: {word}[...]", name.span)
         if self.peek().kind == "(" and self.opens_argument_list():
             raise ClaimError(not_a_function(word, self.defined), name.span)
+        if is_callable and word != "e" and self.peek().kind in ("name", "number"):
+            raise ClaimError(f"{word} needs brackets around its arguments", name.span)
         return Name(word, span=name.span)
 
     def call(self, function: Token) -> Expr:

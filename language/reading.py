@@ -154,7 +154,9 @@ def _resolver(syntax: Syntax, model: Signature) -> Resolver:
     objects = (d.value for d in syntax.definitions if d.relation != "=")
     anchored = free_names(*objects, *syntax.where) | {pin.name for pin in syntax.at} | set(model.parameters)
     anchored |= {syntax.approach.variable} if syntax.approach else set()
-    declared = (anchored | free_names(*(d.value for d in syntax.definitions))) - set(VOCABULARY)
+    # A word such as `noise` may name a parameter, but `log`, `e` or `GOE` on its own is a mistake.
+    never = {"e", *(name for name, entry in VOCABULARY.items() if entry.mpmath or entry.role != "function")}
+    declared = (anchored | free_names(*(d.value for d in syntax.definitions))) - never
     return Resolver(syntax.definitions, frozenset({*declared, *model.parameters}), frozenset(anchored), model)
 
 

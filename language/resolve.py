@@ -158,7 +158,7 @@ class Resolver:
             sizes = self.signature.outputs[name]
             shape = tuple(number(n) if isinstance(n, int) else self._named(n, frozenset()) for n in sizes)
             return Random(name, apply("model", *arguments), shape=normal_shape(shape))
-        if name in VOCABULARY and not self._is_defined(name):
+        if name in VOCABULARY and name not in self.declared:
             if name == "pi":
                 return apply("pi")
             raise ClaimError(f"{name} is the {VOCABULARY[name].role} {VOCABULARY[name].signature}")

@@ -95,11 +95,16 @@ def simulate(
 
 
 @app.command(name="list")
-def list_() -> None:
+def list_(
+    markdown: Annotated[bool, typer.Option("--markdown", help="The vocabulary as Markdown.")] = False,
+) -> None:
     """Show the talks, laws, sets and functions, with their conventions."""
-    from asymptotica.cli.guide import show_vocabulary
+    from asymptotica.cli.guide import show_vocabulary, vocabulary_markdown
 
-    show_vocabulary()
+    if markdown:
+        print(vocabulary_markdown(), end="")
+    else:
+        show_vocabulary()
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`asymptotica list` and `asymptotica init`: finding one's way."""
 
+import re
 from importlib import resources
 from pathlib import Path
 
@@ -12,11 +13,27 @@ from asymptotica.language import VOCABULARY, ClaimError
 from asymptotica.output import replacing, require_writable
 
 
+def _vocabulary() -> dict[str, list[tuple[str, str]]]:
+    return {
+        f"{role.capitalize()}s": [(e.signature, e.convention) for e in VOCABULARY.values() if e.role == role]
+        for role in ("law", "set", "function")
+    }
+
+
+def vocabulary_markdown() -> str:
+    lines = ["# Vocabulary", "", "Generated from the declarations by `asymptotica list --markdown`."]
+    for heading, rows in _vocabulary().items():
+        lines += ["", f"## {heading}", "", "| Name | Convention |", "|---|---|"]
+        lines += [f"| `{name}` | {re.sub(r'([|*_<])', _escaped, convention)} |" for name, convention in rows]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(mark: re.Match[str]) -> str:
+    return f"\\{mark.group()}"
+
+
 def show_vocabulary() -> None:
-    sections = {"Talks": [(name, read_file(name).title) for name in talks()]}
-    for role in ("law", "set", "function"):
-        declared = (entry for entry in VOCABULARY.values() if entry.role == role)
-        sections[f"{role.capitalize()}s"] = [(entry.signature, entry.convention) for entry in declared]
+    sections = {"Talks": [(name, read_file(name).title) for name in talks()], **_vocabulary()}
     console = Console()
     for heading, rows in sections.items():
         table = Table.grid(padding=(0, 2))

@@ -5,7 +5,9 @@ import pkgutil
 
 from asymptotica.language.vocabulary.declaration import VOCABULARY, Declaration
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+_CORE = ("laws", "scalars", "arrays", "spiked")  # listed first in help and docs
+
+for _name in (*_CORE, *(module.name for module in pkgutil.iter_modules(__path__))):
+    importlib.import_module(f"{__name__}.{_name}")
 
 __all__ = ["VOCABULARY", "Declaration"]

@@ -85,6 +85,11 @@ def test_built_in_names_may_be_defined():
     assert to_text(claim.statement.left) == "tr(E*E*Id(n))"
 
 
+def test_an_uncalled_function_name_may_be_a_parameter():
+    claim = parse("C ~ SpikedCovariance(n, p, 1, noise); E[tr(C)] = 1 + p*noise^2")
+    assert claim.parameters["noise"] == "positive"
+
+
 def test_a_remainder_inside_a_product_is_multiplied_out():
     statement = parse("Gamma(n + 1/2)/Gamma(n) = sqrt(n)*(1 + O(1/n)) as n -> oo").statement
     assert (value_at(statement.right, {"n": 16}), value_at(statement.remainder, {"n": 16})) == (
@@ -124,6 +129,7 @@ def test_a_claim_survives_pickling():
         ("W ~ GOE(n); E[tr(W^2)] = m + 1", "occurs in no definition", "m"),
         ("Y ~ SpikedWigner(n, theta); eig(Y, 1) <= thetta", "did you mean theta", "thetta"),
         ("Y ~ SpikedWigner(n, theta); eig(Y, 1) > 0 where thetta > 1", "did you mean theta", "thetta"),
+        ("W ~ GOE(n); t = tr W; t = 0", "needs brackets", "tr"),
         ("W ~ GEO(n); tr(W) = 0", "did you mean GOE", "GEO"),
         ("W ~ GOE(n); s = sqr(n); tr(W) = s", "did you mean sqrt", "sqr"),
         ("W ~ GOE(n); eigen(W, 1) <= 2", "did you mean eig", "eigen"),

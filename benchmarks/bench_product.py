@@ -1,0 +1,84 @@
+"""The product as a user meets it, by the wall clock: start-up, single claims, talks and scaling."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from harness import Row, seconds, speedup
+
+import asymptotica as asy
+
+TYPICAL = {
+    "a limit": "Y ~ SpikedWigner(n, theta); eig(Y, 1) -> theta + 1/theta as n -> oo where theta > 1",
+    "a wrong moment": "S ~ Wishart(n, p); E[tr(S^3)] = p*(n^2 + 3*n*p + p^2)/n^2",
+    "a limit law": "W ~ GUE(n); n^(2/3)*(eig(W, 1) - 2) -> TracyWidom(2) as n -> oo",
+    "a matrix bound": "A in PSD(n); B in PSD(n); det(A + B) >= det(A) + det(B)",
+    "a tail bound": "G ~ Gaussian(n, p); P[sv(G, 1) >= sqrt(n) + sqrt(p) + t] <= exp(-t^2/2) where t > 0",
+}
+TALKS = {"finite-sample-pca": 60, "nonnegative-pca": 60, "sos-spectral": 40, "sparse-pca": 40}
+LONG = "W ~ GOE(n); eig(W, 1) at n = 10^6"
+
+
+def command(*args: str, **environment: str) -> tuple[float, float]:
+    """The seconds that a command takes, and the peak memory in MB of it and its workers together."""
+    start, peak, done = time.perf_counter(), [0.0], threading.Event()
+    process = psutil.Popen(
+        [sys.executable, "-m", "asymptotica", *args],
+        stdout=subprocess.DEVNULL,
+        env={**os.environ, **environment},
+    )
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            try:
+                family = [process, *process.children(recursive=True)]
+                peak[0] = max(peak[0], sum(member.memory_info().rss for member in family) / 1e6)
+            except psutil.Error:
+                continue
+
+    threading.Thread(target=watch).start()
+    status = process.wait()
+    done.set()
+    if status not in (0, 1):
+        raise RuntimeError(f"asymptotica {' '.join(args)} ended with status {status}")
+    return time.perf_counter() - start, peak[0]
+
+
+def best(*args: str) -> float:
+    return min(command(*args)[0] for _ in range(3))
+
+
+def many_claims(folder: Path, count: int) -> tuple[float, float]:
+    path = folder / f"{count}.toml"
+    says = "W ~ GOE(n); E[tr(W^2)] + {0} = n + {1}"
+    path.write_text("".join(f'[[claim]]\nsays = "{says.format(i, i + 1)}"\n' for i in range(count)))
+    return command("check", str(path), "--route", "theory", "--json")
+
+
+def measure() -> Iterator[Row]:
+    yield Row("--help", best("--help"), "s", at_most=0.3)
+    for name, claim in TYPICAL.items():
+        yield Row(f"{name}, command line", best("check", claim), "s", at_most=3)
+        yield Row(
+            f"{name}, API", seconds(lambda c=claim: asy.check(c), clock=time.perf_counter), "s", at_most=3
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        first = command("check", TYPICAL["a limit"], NUMBA_CACHE_DIR=scratch, PYTHONPYCACHEPREFIX=scratch)
+        yield Row("a limit, on the very first run", first[0], "s", at_most=15)
+        (few, _), (many, memory) = (many_claims(Path(scratch), count) for count in (100, 1000))
+        yield Row(
+            "1,000 claims against 100", many / few, "x", at_most=10, detail=f"{many:.1f} s, {memory:.0f} MB"
+        )
+    one, two = (command("simulate", LONG, "--samples", "1000000", "--jobs", jobs)[0] for jobs in "12")
+    yield speedup("a long simulation, two jobs against one", two, one, at_least=1.7)
+    for talk, target in TALKS.items():
+        yield Row(f"the talk {talk}", command("check", talk)[0], "s", at_most=target)
+    elapsed, memory = command("check")
+    yield Row("all four talks", elapsed, "s", at_most=180)
+    yield Row("all four talks, memory", memory, "MB", at_most=2000)
