@@ -46,7 +46,7 @@ def _critical(exprs: Sequence[Expr], variable: Expr) -> Iterator[Expr]:
                 raise Irregular
 
 
-def grid(law: Density) -> np.ndarray:
+def _grid(law: Density) -> np.ndarray:
     """Points of the support: dense in the bulk, and geometric towards 0, infinity and each end."""
     centre, scale, low, high = (float(x) for x in (law.centre, law.scale, law.low, law.high))
     offsets = [(centre, scale * _SPREAD), *((end, scale * _APPROACH) for end in (0.0, low, high))]
@@ -56,7 +56,8 @@ def grid(law: Density) -> np.ndarray:
 
 def breakpoints(exprs: Sequence[Expr], variable: Expr, law: Density, point: Point) -> list[Any]:
     """They lie inside the support, to mpmath's current precision, in order."""
-    xs, found = grid(law), []
+    xs = _grid(law)
+    found: list[Any] = []
     for part in dict.fromkeys(filter(lambda part: part.is_random, _critical(exprs, variable))):
         for root in _roots(part, variable, point, xs):
             exact = _polished(part, variable, point, root)

@@ -6,7 +6,7 @@ matrices that it holds or factorises are counted, and each count is extrapolated
 
 import math
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any, NamedTuple
@@ -16,16 +16,16 @@ import numpy as np
 from asymptotica.numerics.program import FLOP
 
 _CALL = 1.2e-5  # seeding a generator, and collecting the outputs
-_SECONDS = {"lines": 1.5e-6, "words": 7e-9, "entries": 1e-9, "solves": 1e-5, "squares": 1e-8, "cubes": FLOP}
+_SECONDS = {"lines": 6e-7, "words": 7e-9, "entries": 1e-9, "solves": 1e-5, "squares": 1e-8, "cubes": FLOP}
 _SPECTRAL = {
     "eigvalsh": 1,
     "eigh": 3,
     "svd": 6,
     "svdvals": 2,
-    "pinv": 6,
+    "pinv": 9,
     "lstsq": 4,
-    "eig": 15,
-    "eigvals": 10,
+    "eig": 18,
+    "eigvals": 11,
 }
 _TRACED_SIZE = 48
 _SMALL = 6  # an integer up to this is taken for a rank or an order, and is not scaled
@@ -39,7 +39,7 @@ class Work(NamedTuple):
 
 class _Tracer:
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
+        self.counts: dict[str, float] = defaultdict(float)
 
     def __call__(self, frame: FrameType, event: str, _: Any) -> Any:
         if event == "line":
@@ -54,7 +54,7 @@ class _Tracer:
         return self
 
     def _held(self, array: np.ndarray) -> None:
-        """A matrix is assumed to take part in one product."""
+        """A matrix is assumed to take part in half a product."""
         self.counts["entries"] += array.size
         self.counts["cubes"] += array.size * min(array.shape) * (array.ndim == 2)
 
@@ -69,8 +69,8 @@ class _Tracer:
             M, weight = max(matrices, key=np.size), _SPECTRAL.get(name, 2 if name == "norm" else 0)
             self.counts["solves"] += 1
             self.counts["entries"] += M.size
-            self.counts["squares"] += M.size * (1 + 3 * weight)
-            self.counts["cubes"] += M.size * min(M.shape[-2:]) * (1 + 2 * weight)
+            self.counts["squares"] += M.size * (0.5 + 1.5 * weight)
+            self.counts["cubes"] += M.size * min(M.shape[-2:]) * (0.5 + 0.7 * weight)
 
 
 def _library(frame: FrameType) -> bool:
@@ -85,7 +85,7 @@ def _arrays(frame: FrameType) -> list[np.ndarray]:
     return [value for value in frame.f_locals.values() if isinstance(value, np.ndarray) and value.ndim]
 
 
-def _counted(function: Callable[..., Any], arguments: Mapping[str, int | float]) -> Counter[str]:
+def _counted(function: Callable[..., Any], arguments: Mapping[str, int | float]) -> dict[str, float]:
     function(np.random.default_rng(0), **arguments)  # whatever it imports or caches is not counted
     bits, tracer, previous = np.random.SFC64(0), _Tracer(), sys.gettrace()
     before = int(bits.state["state"]["state"][3])  # SFC64's last word counts its outputs

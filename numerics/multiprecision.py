@@ -118,8 +118,8 @@ class Evaluator:
         if node in self.known:
             return to_mp(self.known[node])
         match node:
-            case Number(value):
-                return to_mp(value)
+            case Number(fraction):
+                return to_mp(fraction)
             case Param(name):
                 return to_mp(self.point[name])
             case Apply("cases", parts):

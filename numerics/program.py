@@ -43,6 +43,10 @@ class Step:
         return [argument for argument in self.arguments if isinstance(argument, Step)]
 
     @property
+    def seconds(self) -> float:
+        return _settled(self.cost) * self.rows
+
+    @property
     def entries(self) -> float:
         return math.prod(map(float, self.dims)) * self.rows
 
@@ -71,8 +75,8 @@ class Program:
         per_draw = entry_bytes * self._peak(self._varying)
         require_memory(per_draw + entry_bytes * self._peak(self._fixed), "one dense draw at this size")
         self.batch = int(min(max(_BATCH_BYTES / max(per_draw, 1), 1), _MAX_BATCH))
-        self.cost = sum(_settled(step.cost) * step.rows + CALL / self.batch for step in self._varying)
-        self.setup_cost = CALL * len(needed) + sum(_settled(step.cost) for step in self._fixed)
+        self.cost = sum(step.seconds + CALL / self.batch for step in self._varying)
+        self.setup_cost = CALL * len(needed) + sum(step.seconds for step in self._fixed)
         self.streams = list(dict.fromkeys(step.stream for step in needed if step.stream is not None))
 
     def _peak(self, steps: Sequence[Step]) -> float:

@@ -7,6 +7,7 @@ double-exponentially, which both integrates a singularity there and shows when i
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -23,8 +24,8 @@ Function = Callable[[Any], Any]
 
 _LEVELS = 7
 _CLOSEST_TO_ZERO = 1e-100
+_REMOTE_BITS = (400, 10**15)
 _RELIABLE = 1e-6
-_LARGEST_SPREAD = 1e12  # of a law's centre to its scale, for floats to find their way about it
 _CONFIRMING_DIGITS = 600
 
 
@@ -45,7 +46,7 @@ def integrate(average: Apply, point: Point, digits: int = 20) -> Integral | None
         return None
     with mp.workdps(2 * digits + GUARD_DIGITS):
         found = sole_variable(average.args, point)
-        if found is None or abs(found[1].centre) > _LARGEST_SPREAD * found[1].scale:
+        if found is None or not found[1].fits_floats:
             return None
         try:
             return _Integrals(average, point, *found, mp.mpf(10) ** -digits).average()
@@ -161,10 +162,23 @@ class _Integrals:
         return sorted(x for x in points if a < x < b) or [(a + b) / 2]
 
     def _holds(self, event: Expr, a: Any, b: Any) -> bool:
+        """It is also tried beyond the reach of floats, where a change may have been missed."""
+        law, finite = self.law, mp.isfinite(b - a)
         start, sign = (a, 1) if mp.isfinite(a) else (b, -1) if mp.isfinite(b) else (mp.zero, 1)
-        width = b - a if mp.isfinite(b - a) else 100 * max(self.law.scale, abs(start))
+        width = b - a if finite else 100 * max(law.scale, abs(start))
         points = [start + sign * width * share for share in (0.00137, 0.731)]
+        remote = []
+        for end, inwards in ((a, 1), (b, -1)):
+            if mp.isinf(end):
+                remote += [start - inwards * mp.ldexp(width, bits) for bits in _REMOTE_BITS]
+            elif not end:
+                remote += [inwards * mp.ldexp(width, -bits) for bits in _REMOTE_BITS]
+            elif end in (law.low, law.high):
+                points.append(end + inwards * _closest(end))
         answers = {self._at(event, x) for x in points}
+        for x in remote:
+            with suppress(Irregular):  # exp(x) cannot be held so far out
+                answers.add(self._at(event, x))
         if len(answers) > 1:
             raise Irregular
         return bool(answers.pop())

@@ -56,10 +56,11 @@ def factorise(node: Expr, plan: "Planner | None" = None) -> Product:
 
 
 def _factorised(node: Apply, parts: Callable[[Expr], Product], plan: "Planner | None") -> Product | None:
-    match node.op, *node.args:
-        case "matmul", a, b:
-            return Product(*(x + y for x, y in zip(parts(a), parts(b), strict=True)))  # type: ignore[operator]
-        case "mul" | "div", a, b if node.shape:
+    match node:
+        case Apply("matmul", (a, b)):
+            left, right = parts(a), parts(b)
+            return Product(left.above + right.above, left.below + right.below, left.word + right.word)
+        case Apply("mul" | "div", (a, b)) if node.shape:
             scalar, array = (b, a) if a.shape else (a, b)
             above, below, word = parts(array)
             return (
@@ -67,15 +68,17 @@ def _factorised(node: Apply, parts: Callable[[Expr], Product], plan: "Planner | 
                 if node.op == "mul"
                 else Product(above, (*below, b), word)
             )
-        case "neg", a if node.shape:
+        case Apply("neg", (a,)) if node.shape:
             above, below, word = parts(a)
             return Product((*above, number(-1)), below, word)
-        case "transpose", a if node.shape:
+        case Apply("transpose", (a,)) if node.shape:
             above, below, word = parts(a)
             return Product(tuple(map(_conjugate, above)), tuple(map(_conjugate, below)), adjoint(word))
-        case "matpow", a, k:
+        case Apply("matpow", (a, k)):
             power = plan.whole(k) if plan is not None else int(k.value) if isinstance(k, Number) else 0
-            return Product(*(x * power for x in parts(a))) if 1 <= power <= _MAX_LETTERS else None  # type: ignore[arg-type]
+            if 1 <= power <= _MAX_LETTERS:
+                above, below, word = parts(a)
+                return Product(above * power, below * power, word * power)
     return None
 
 
@@ -98,16 +101,16 @@ def is_real(node: Expr) -> bool:
         return True
     if all(map(is_real, node.args)):
         return True
-    match node.op, *node.args:
-        case "tr", M if not is_hermitian(M):
+    match node:
+        case Apply("tr", (M,)) if not is_hermitian(M):
             above, below, word = factorise(M)
             turns = (word[i:] + word[:i] for i in range(len(word)))
             return all(map(is_real, above + below)) and adjoint(word) in turns
-        case op, M if op in _REAL_IF_HERMITIAN:
+        case Apply(op, (M,)) if op in _REAL_IF_HERMITIAN:
             return is_hermitian(M)
-        case "index", M, i, j:
+        case Apply("index", (M, i, j)):
             return i == j and not node.shape and is_hermitian(M)
-        case "matmul", _, _:
+        case Apply("matmul", (_, _)):
             return not node.shape and _is_self_adjoint(node)
     return False
 

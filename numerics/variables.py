@@ -19,6 +19,7 @@ from asymptotica.numerics.multiprecision import precise
 from asymptotica.numerics.scalar_laws import as_scalar_law, scalar_law
 
 _MAX_ATOMS = 5000
+_BISECTIONS = 60
 _STANDARD = apply("Normal", ZERO, ONE)
 
 
@@ -32,9 +33,14 @@ class Density:
     centre: Any = 0
     scale: Any = 1
     atoms: Sequence[tuple[Any, Any]] = ()
-    cdf: Callable[[Any], Any] | None = None  # where it is elementary
+    tails: Callable[[Any], tuple[Any, Any]] | None = None  # the mass below and above, if elementary
     reach: float = 1e6  # the tails are followed for so many times the scale
     accuracy: float = 0.0  # relative, of a density known only in floats; it is then cut off at low and high
+
+    @property
+    def fits_floats(self) -> bool:
+        """Whether floats can tell the points of its bulk apart, and reach its far tails."""
+        return bool(1e-100 < self.scale < 1e100 and abs(self.centre) < 1e12 * self.scale)
 
 
 def _normal(mean: Any, variance: Any) -> Density:
@@ -45,8 +51,13 @@ def _normal(mean: Any, variance: Any) -> Density:
         lambda x: height * mp.exp(-((x - mean) ** 2) / (2 * variance)),
         centre=mean,
         scale=sd,
-        cdf=lambda x: mp.ncdf(x, mean, sd),
+        tails=lambda x: _normal_tails((x - mean) / sd),
     )
+
+
+def _normal_tails(z: Any) -> tuple[Any, Any]:
+    smaller = mp.ncdf(-abs(z))
+    return (smaller, 1 - smaller) if z < 0 else (1 - smaller, smaller)
 
 
 def _gamma(shape: Any, rate: Any) -> Density:
@@ -56,7 +67,7 @@ def _gamma(shape: Any, rate: Any) -> Density:
         low=mp.zero,
         centre=shape / rate,
         scale=mp.sqrt(shape) / rate,
-        cdf=(lambda x: -mp.expm1(-rate * x)) if shape == 1 else None,
+        tails=(lambda x: (-mp.expm1(-rate * x), mp.exp(-rate * x))) if shape == 1 else None,
     )
 
 
@@ -75,7 +86,7 @@ def _beta(a: Any, b: Any, low: Any = 0, high: Any = 1) -> Density:
         mp.mpf(high),
         low + width * a / (a + b),
         width * mp.sqrt(a * b / (a + b + 1)) / (a + b),
-        cdf=(lambda x: (x - low) / width) if a == b == 1 else None,
+        tails=(lambda x: ((x - low) / width, (high - x) / width)) if a == b == 1 else None,
     )
 
 
@@ -142,23 +153,29 @@ _SUMS: dict[str, Callable[..., Density | None]] = {
 
 def _maximum(one: Density, n: Any, absolute: bool) -> Density | None:
     """Of n independent copies, or of their absolute values if the law is symmetric about 0."""
-    pdf, cdf = one.pdf, one.cdf
-    if pdf is None or cdf is None or (absolute and (one.centre or one.low != -one.high)):
+    pdf, tails = one.pdf, one.tails
+    if pdf is None or tails is None or (absolute and (one.centre or one.low != -one.high)):
         return None
     fold = 2 if absolute else 1
 
-    def density(x: Any) -> Any:
-        with mp.extraprec(mp.mag(n) + max(0, -mp.mag(x or 1)) * absolute):
-            return n * fold * pdf(x) * (fold * cdf(x) - absolute) ** (n - 1)
+    def log_cdf(x: Any) -> Any:
+        with mp.extraprec(max(0, -mp.mag(x or 1))):
+            below, above = tails(x)
+            return mp.log1p(-fold * above) if fold * above < 0.5 else mp.log(max(0, fold * below - absolute))
 
-    low, high = (
-        max(one.low, one.centre - 9 * one.scale),
+    def density(x: Any) -> Any:
+        return n * fold * pdf(x) * (mp.exp((n - 1) * log_cdf(x)) if n > 1 else 1)
+
+    low = mp.zero if absolute else one.low
+    left, right = (
+        max(low, one.centre - 9 * one.scale),
         min(one.high, one.centre + one.scale * (9 + mp.log(n))),
     )
-    for _ in range(20 + mp.mag(n)):
-        median = (low + high) / 2
-        low, high = (median, high) if max(0, fold * cdf(median) - absolute) ** n < 0.5 else (low, median)
-    return Density(density, mp.zero if absolute else one.low, one.high, median, 1 / (2 * density(median)))
+    for _ in range(_BISECTIONS):
+        median = (left + right) / 2
+        left, right = (median, right) if n * log_cdf(median) < -mp.ln2 else (left, median)
+    spread = 1 / (2 * density(median)) if density(median) else mp.zero
+    return Density(density, low, one.high, median, spread) if spread < 10 * one.scale else None
 
 
 def _entry_law(X: Expr) -> Apply | None:

@@ -75,10 +75,11 @@ class Climb:
         singles = [{name: sign} for name in self.names for sign in (1, -1)]
         pairs = [a | b for a, b in itertools.combinations(singles, 2) if a.keys() != b.keys()]
         for factor in factors:
-            best = None
-            while self.scored and best is not (best := self.ranked()[0]):
+            left: Point | None = None
+            while self.scored and (best := self.ranked()[0]) is not left:
                 moves = ({name: factor**k for name, k in d.items()} for d in (singles + pairs)[:_DIRECTIONS])
                 self.visit(self.moved(best, move) for move in moves)
+                left = best
 
 
 def range_text(points: Sequence[Point]) -> str:

@@ -119,9 +119,13 @@ class Batch:
         )
         surely, never = _always(event, 1), _always(event, 0)
         if not given:
-            return Count(np.count_nonzero(surely), self.size - np.count_nonzero(never), self.size)
-        met, total = _always(given[0], 1), self.size - np.count_nonzero(_always(given[0], 0))
-        return Count(np.count_nonzero(surely & met), total - np.count_nonzero(never & met), total)
+            return Count(_number(surely), self.size - _number(never), self.size)
+        met, total = _always(given[0], 1), self.size - _number(_always(given[0], 0))
+        return Count(_number(surely & met), total - _number(never & met), total)
+
+
+def _number(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))
 
 
 def _always(variants: list[np.ndarray], value: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Tail bounds whose probability can be computed: those on one scalar variable."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,7 +13,8 @@ from asymptotica.checks.tail_bounds.bound import ONLY_VACUOUS, VACUOUS, Bound, D
 from asymptotica.checks.tail_bounds.climbing import Climb, range_text, starting_points
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point, Undefined
-from asymptotica.language.tree import Expr, apply, averages, number, substitute, walk
+from asymptotica.language.tree import AVERAGES, Expr, apply, averages, is_call, number, substitute, walk
+from asymptotica.numerics.binding import free_indices
 
 _SEARCH_DIGITS = 9
 _CONFIRMING_DIGITS = 30
@@ -108,6 +110,8 @@ class _Search:
     def _confirmed(self, found: _Finding) -> _Finding | None:
         """Look again with enough digits that no cancellation in the formula can matter."""
         point = found.demand.point
+        if _absorbs(_constants((found.demand.event, *self.bound.given), point)):
+            return None
         size = max(found.value, abs(found.demand.level))
         depth = int(-mp.log10(size)) if size else _DEEPEST
         again = self._computed(
@@ -126,15 +130,10 @@ class _Search:
     def _is_tame(self, found: _Finding) -> bool:
         """Whether no part of the claim is small enough to tell the sides apart past their 25th digit."""
         roots = (found.demand.event, *self.bound.given, self.bound.formula)
-        parts = [node for node in walk(*roots, stop=lambda n: not n.is_random) if not node.is_random]
-        if averages(*parts) or found.error > 1e-25 * found.value:
+        if averages(*roots) or found.error > 1e-25 * found.value:
             return False
-        values = numerics.precise_values(parts, found.demand.point)
-        sizes = [abs(x) for node, x in values.items() if not node.shape and not isinstance(x, tuple)]
-        steep = any(
-            getattr(node, "op", "") in ("Phi", "exp") and abs(values[node.children[0]]) > 7 for node in values
-        )
-        return not steep and all(not x or 1 / _TAME < x < _TAME for x in sizes)
+        values = _constants(roots, found.demand.point)
+        return not _absorbs(values) and all(not x or 1 / _TAME < abs(x) < _TAME for x in values.values())
 
     def survival(self) -> Evidence:
         findings = [found for found in self.findings if not found.demand.is_vacuous]
@@ -153,6 +152,30 @@ class _Search:
         summary = f"{demand.looseness(value)}: {demand.comparison(value)} (by quadrature)."
         resolution = float(tightest.error / abs(demand.level)) if demand.level else 0.0
         return Evidence("supported", summary, resolution, rows, notes=notes, undefined=self.undefined)
+
+
+def _constants(roots: Sequence[Expr], point: Point) -> dict[Expr, Any]:
+    """The value of every scalar part that is neither random nor an average."""
+
+    def is_constant(node: Expr) -> bool:
+        return not node.is_random and not averages(node) and not free_indices(node)
+
+    nodes = walk(*roots, stop=lambda node: is_constant(node) or is_call(node, *AVERAGES))
+    values = numerics.precise_values(list(filter(is_constant, nodes)), point)
+    return {node: x for node, x in values.items() if not node.shape and not isinstance(x, tuple)}
+
+
+def _absorbs(values: Mapping[Expr, Any]) -> bool:
+    """Whether some part is as near to another as 1 − exp(−1000) is to 1."""
+    for node in values:
+        sizes = [abs(values[part]) for part in node.children if values.get(part)]
+        if is_call(node, "add") and sizes and max(sizes) > _TAME * min(sizes):
+            return True
+        if is_call(node, "exp", "Phi", "cos") and not all(
+            1 / _TAME < x < (7 if is_call(node, "Phi") else mp.inf) for x in sizes
+        ):
+            return True
+    return False
 
 
 def _simplest(value: Any, error: Any) -> Fraction:

@@ -13,14 +13,14 @@ from asymptotica import numerics
 from asymptotica.checks.tail_bounds.bound import VACUOUS, Bound, Demand, demand_at
 from asymptotica.checks.tail_bounds.climbing import Climb
 from asymptotica.checks.tail_bounds.counting import Count, Source, swept_parameters
-from asymptotica.checks.trial import Trial
+from asymptotica.checks.trial import LOOK, Trial
 from asymptotica.language import Point, Undefined
 
 _GLANCE = 0.0007  # the share of the allowance for drawing at one site
 _EXPLORING = 0.05
 _FEWEST_DRAWS = 30
 _MOST_DRAWS = 10**6
-_CAUTION = 0.02  # points are ranked by the kinder end of an interval that misses this often
+_CAUTION = 2e-3  # points are ranked by the kinder end of an interval that misses this often
 _CONVICTING = 100  # a log-likelihood ratio against the bound that ends the exploration
 _UNSEEN = -1e3  # the score of a point where the draws say nothing
 _SWEEP = [2.0 ** (sign * j) for j in (1, 2, 3, 4, 6, 8, 10) for sign in (1, -1)]
@@ -31,21 +31,23 @@ _AIMING_STEPS = 150
 class Glimpse:
     demand: Demand
     score: float  # the promise that the draws make fairly sure of, or their evidence against the bound
-    tightness: float
+    tightness: float  # at the least
 
     @staticmethod
     def of(demand: Demand, count: Count) -> "Glimpse":
         if demand.is_vacuous:
             return Glimpse(demand, VACUOUS, VACUOUS)
         level = min(max(float(demand.level), 1e-300), 0.999)
-        kinder = count.interval(_CAUTION)[0 if demand.upper else 1]
+        kinder, kindest = (count.interval(miss)[0 if demand.upper else 1] for miss in (_CAUTION, LOOK))
         if demand.excess(kinder) > 0:
-            divergence = special.rel_entr(kinder, level) + special.rel_entr(1 - kinder, 1 - level)
-            return Glimpse(demand, count.total * divergence, demand.tightness(kinder))
-        if kinder in (0, 1):  # the best of these is a bound that is small, yet within the draws' reach
+            score = count.total * (special.rel_entr(kinder, level) + special.rel_entr(1 - kinder, 1 - level))
+        elif kinder in (0, 1):  # the best of these is a bound that is small, yet within the draws' reach
             score = _UNSEEN - abs(math.log(level * (count.total + 1) / _FEWEST_DRAWS))
-            return Glimpse(demand, score, score)
-        return Glimpse(demand, demand.promise(kinder), demand.tightness(kinder))
+        else:
+            score = demand.promise(kinder)
+        return Glimpse(
+            demand, score, _UNSEEN + min(score, 0) if kindest in (0, 1) else demand.tightness(kindest)
+        )
 
 
 @dataclass(frozen=True)

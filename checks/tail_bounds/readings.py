@@ -31,7 +31,6 @@ class Measurement:
     stderr: float
     method: str
     leaning: bool = False  # towards a violation
-    persuasive: bool = False  # few and dear draws that meet the bound well enough for support
 
     @property
     def _excesses(self) -> list[float]:
@@ -43,7 +42,7 @@ class Measurement:
 
     @property
     def clear(self) -> bool:
-        return self._excesses[1] < 0 or self.persuasive or self.demand.is_vacuous
+        return self._excesses[1] < 0 or self.demand.is_vacuous
 
     @property
     def resolution(self) -> float:
@@ -58,12 +57,13 @@ class Measurement:
 
 
 def _measured(demand: Demand, count: Count, draws: int, dear: bool) -> Measurement:
+    """Where draws are dear, a narrower interval is enough to support the bound, though never to refute it."""
     leaning = min(map(demand.excess, count.interval(_SUSPICIOUS))) > 0
-    persuasive = dear and max(map(demand.excess, count.interval(_PERSUASIVE))) < 0
-    low, high = count.interval(LOOK)
-    return Measurement(
-        demand, count.estimate, low, high, count.stderr, f"{draws:,} draws", leaning, persuasive
-    )
+    (low, high), method = count.interval(LOOK), f"{draws:,} draws"
+    narrower = count.interval(_PERSUASIVE)
+    if dear and max(map(demand.excess, narrower)) < 0 <= max(demand.excess(low), demand.excess(high)):
+        (low, high), method = narrower, f"{method}, at {100 - 50 * _PERSUASIVE:g}% confidence"
+    return Measurement(demand, count.estimate, low, high, count.stderr, method, leaning)
 
 
 def within_reach(demand: Demand, source: Source, work: float) -> bool:

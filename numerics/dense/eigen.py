@@ -19,6 +19,7 @@ from asymptotica.numerics.program import FLOP, PASS
 
 _IMAGINARY_ROUNDING = 1e-7  # rounding can split a double real eigenvalue by the root of the precision
 _SQUARED_CONDITION = 1e5  # past this, the eigenvalues of F'F lose too many digits, and F itself is used
+_INVERTIBLE_CONDITION = 1e12  # the same where the value is taken from F, and only its vector from F'F
 _ROUNDING = 5e-16
 _ZERO_ENTRY = 1e-13
 _SIDE_BY_SIDE = 12, 1024  # the largest order, and the shortest batch, for the compiled Jacobi method
@@ -92,28 +93,33 @@ class Problem:
             return _hermitian(M, sorted(self.vectors))
         from asymptotica.numerics.dense import extremes
 
-        return self._each(M, extremes.of_hermitian, lambda one: _hermitian(one, sorted(self.vectors)))
+        wanted = sorted(self.vectors)
+        return self._each(
+            M,
+            lambda i, count: extremes.of_hermitian(M[i], count, bool(wanted)),
+            lambda i: _hermitian(M[i : i + 1], wanted),
+        )
 
     def _each(
-        self, M: np.ndarray, pairs: Callable[..., Any], full: Callable[[np.ndarray], Solution]
+        self, M: np.ndarray, pairs: Callable[[int, int], Any], full: Callable[[int], Solution]
     ) -> Solution:
         """The wanted ends of each draw, and the `full` solution for a draw where they are not found."""
         (top, bottom), wanted, order = self._ends(), sorted(self.vectors), self.order
         values, vectors = np.full((len(M), order), np.nan), np.empty((len(M), order, len(wanted)), M.dtype)
-        for i, matrix in enumerate(M):
-            rows = {}
+        for i in range(len(M)):
+            rows: dict[int, np.ndarray] = {}
             for count, places in ((top, range(top)), (-bottom, range(order - 1, order - 1 - bottom, -1))):
-                if count and (found := pairs(matrix, count, bool(wanted))) is not None:
+                if count and (found := pairs(i, count)) is not None:
                     values[i, places] = found[0]
                     rows.update(zip(places, found[1], strict=True))
             if len(rows) < top + bottom:
-                (values[i],), (vectors[i],) = full(matrix[None])
+                (values[i],), (vectors[i],) = full(i)
             elif wanted:
                 vectors[i] = np.transpose([rows[k] for k in wanted])
         return Solution(values, vectors)
 
     def _finished(self, failed: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> Solution:
-        """Set to 0 the eigenvalues that the rank forces to be, or that are pure rounding. Orient the vectors."""
+        """Zero the eigenvalues that the rank forces to vanish or that are pure rounding; orient vectors."""
         rounding = _ROUNDING * math.sqrt(self.n) * np.maximum(np.abs(values[:, :1]), np.abs(values[:, -1:]))
         values = np.where(np.abs(values) <= rounding, 0, values)
         if self.psd:
@@ -152,40 +158,47 @@ class GramProblem(Problem):
     """F'F, for F with so many rows. Its `values` are the singular values of F, padded with zeros."""
 
     rows: int = 0
+    gram_cost: float = 0.0
 
     @property
     def order(self) -> int:
         return min(self.rows, self.n)
 
-    def scratch(self) -> float:
-        return 1.5 * self.rows * self.n if self.is_partial else 4.0 * self.order**2 + self.rows * self.n
-
     @property
-    def _inverts(self) -> bool:
-        return self._ends()[1] > 0 and self.order > _NEARLY_SQUARE * max(self.rows, self.n)
-
-    def _full_cost(self) -> float:
-        """With F'F, which the plan forms, and with the decompositions of F that a hard edge needs."""
-        hard = self._inverts and (1 + abs(self.rows - self.n)) ** 2 * _SQUARED_CONDITION < 20 * self.order**2
-        return super()._full_cost() * (3 if hard else 1) + self._gram_cost()
-
-    def _gram_cost(self) -> float:
-        return FLOP * self.rows * self.n * self.order * self.work_factor
+    def is_matrix_free(self) -> bool:
+        return self.is_partial and self._matrix_free_cost() < self._inverting_cost()
 
     def cost(self) -> float:
-        return self._partial_cost() if self.is_partial else self._full_cost() - self._gram_cost()
+        """Apart from F'F, which the plan forms."""
+        return super().cost() - self.gram_cost * (not self.is_matrix_free)
+
+    def scratch(self) -> float:
+        return 1.5 * self.rows * self.n + 4.0 * self.order**2 * (not self.is_matrix_free)
+
+    def _full_cost(self) -> float:
+        """At a hard edge, F itself is often decomposed too."""
+        hard = (1 + abs(self.rows - self.n)) ** 2 * _SQUARED_CONDITION < 20 * self.order**2
+        return super()._full_cost() * (3 if hard and self._ends()[1] else 1) + self.gram_cost
 
     def _partial_cost(self) -> float:
         if self.rank < self.order or max(self.vectors, default=0) >= self.order:
             return math.inf
+        return min(self._matrix_free_cost(), self._inverting_cost())
+
+    def _matrix_free_cost(self) -> float:
         (top, bottom), entries = self._ends(), float(self.rows) * self.n
-        one = self._lanczos_cost(entries)
-        if self._inverts:
-            return top * one + 1.5 * self._gram_cost() + bottom * self._lanczos_cost(self.order**2) / 2
-        return (top + (1.5 + 5 * self.order**2 / entries) * bottom) * one + 2 * PASS * entries
+        aspect = self.order**2 / entries
+        if bottom and aspect > _NEARLY_SQUARE:
+            return math.inf
+        return (top + (1.5 + 5 * aspect) * bottom) * self._lanczos_cost(entries) + 2 * PASS * entries
+
+    def _inverting_cost(self) -> float:
+        (top, bottom), n = self._ends(), float(self.order)
+        cholesky = 0.4 * FLOP * n**3 * self.work_factor * bool(bottom)
+        return self.gram_cost + cholesky + (top + bottom) * self._lanczos_cost(n * n)
 
     def __call__(self, F: np.ndarray, G: np.ndarray | None) -> Solution:  # type: ignore[override]
-        """G is the smaller of F'F and FF', unless the problem `is_partial`."""
+        """G is the smaller of F'F and FF', unless the problem `is_matrix_free`."""
         wanted = sorted(self.vectors)
         if wanted and wanted[-1] >= self.rank:
             failed, F = without_failures(F)
@@ -197,8 +210,8 @@ class GramProblem(Problem):
         values = np.zeros((len(F), self.n))
         values[:, : self.order] = np.sqrt(np.maximum(squares, 0))
         last = squares[:, max((k for k in self.values | self.vectors if k < self.rank), default=0)]
-        if G is None:
-            condition = 1e7 * _SQUARED_CONDITION if self._inverts else _SQUARED_CONDITION
+        if self.is_partial:
+            condition = _SQUARED_CONDITION if G is None else _INVERTIBLE_CONDITION
             again = last * condition < norm(F) ** 2 / self.order
         else:
             again = last * _SQUARED_CONDITION < squares[:, 0]
@@ -210,18 +223,22 @@ class GramProblem(Problem):
 
     def _squares(self, F: np.ndarray, G: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         wanted = sorted(self.vectors)
-        if G is not None:
+        if G is not None and not self.is_partial:
             failed, G = without_failures(G)
             return failed, *_hermitian(G, wanted)
         from asymptotica.numerics.dense import extremes
 
-        def pairs(tall: np.ndarray, count: int, vectors: bool) -> Any:
-            if count < 0 and self._inverts:
-                return extremes.smallest_by_inversion(tall, gram(tall), -count, vectors)
-            return extremes.of_gram(tall, count, vectors)
-
         failed, tall = without_failures(F if self.rows >= self.n else conjugate_transpose(F), 1e100)
-        return failed, *self._each(tall, pairs, lambda one: _hermitian(gram(one), wanted))
+        grams = None if G is None else without_failures(G)[1]
+
+        def pairs(i: int, count: int) -> Any:
+            if grams is None:
+                return extremes.of_gram(tall[i], count, bool(wanted))
+            if count < 0:
+                return extremes.smallest_by_inversion(tall[i], grams[i], -count, bool(wanted))
+            return extremes.of_hermitian(grams[i], count, bool(wanted))
+
+        return failed, *self._each(tall, pairs, lambda i: _hermitian(gram(tall[i : i + 1]), wanted))
 
     def _by_svd(self, F: np.ndarray) -> Solution:
         values = np.zeros((len(F), self.n))

@@ -103,7 +103,7 @@ def _haar_orthogonal(rng: Generator, count: int, n: int) -> np.ndarray:
     return _unitary_factor(gaussian(rng, count, n, n))
 
 
-@law("HaarUnitary", cost=_haar_cost, traits=("complex",))
+@law("HaarUnitary", cost=lambda n: _haar_cost(n) - 1e-8 * n * n, traits=("complex",))
 def _haar_unitary(rng: Generator, count: int, n: int) -> np.ndarray:
     return _unitary_factor(_complex_gaussian(rng, count, n, n))
 

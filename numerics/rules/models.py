@@ -22,7 +22,8 @@ def _output(plan: Planner, node: Random) -> Step:
         arguments = {name: plan.whole(arg) if whole else plan.number(arg) for (name, whole), arg in kinds}
         if any(isinstance(value, int) and value > _LARGEST_ARGUMENT for value in arguments.values()):
             require_memory(8.0 * _LARGEST_ARGUMENT, f"a call of {model.name} at this size")
-        work, wanted = model.work(arguments), {}
+        work = model.work(arguments)
+        wanted: dict[str, Dims] = {}
         step = plan.step(
             lambda rng, count: model.draw(rng, count, arguments, wanted),
             dims=(),

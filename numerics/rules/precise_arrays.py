@@ -90,7 +90,7 @@ precise_rule("ones")(lambda n: np.full(n, mp.one))
 precise_rule("matrix")(lambda *entries: np.array(entries, dtype=object))
 precise_rule("kron")(np.kron)
 precise_rule("tr")(lambda M: mp.fsum(M.diagonal()))
-precise_rule("triu")(lambda M, k: np.where(np.tri(*M.shape, k - 1, dtype=bool), mp.zero, M))
+precise_rule("triu")(lambda M, k: np.where(np.tri(len(M), M.shape[1], k - 1, dtype=bool), mp.zero, M))
 precise_rule("diag")(lambda M: _identity(M.size) * M.ravel() if 1 in M.shape else M.diagonal())
 
 

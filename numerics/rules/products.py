@@ -200,12 +200,12 @@ def _product(plan: Planner, node: Apply) -> Step:
 
 
 def _scalar_product(plan: Planner, node: Apply) -> Step:
-    match node.op, *node.args:
-        case "mul", a, b:
+    match node:
+        case Apply("mul", (a, b)):
             return scaled(plan, None, (a, b), ())
-        case "div", a, b:
+        case Apply("div", (a, b)):
             return scaled(plan, None, (a,), (b,))
-        case "transpose", a:
+        case Apply("transpose", (a,)):
             return plan.value(a) if is_real(a) else plan.step(np.conj, plan.value(a), dims=())
     return plan.entrywise(node)
 
@@ -213,11 +213,11 @@ def _scalar_product(plan: Planner, node: Apply) -> Step:
 def _as_written(plan: Planner, node: Apply) -> Step:
     """A multiple of a tensor, a power that is negative or high, or a product too long to rearrange."""
     dims = plan.dims(node)
-    match node.op, *node.args:
-        case "matmul", A, B:
+    match node:
+        case Apply("matmul", (A, B)):
             left, right = plan.value(A), plan.value(B)
-            return plan.step(multiply, left, right, dims=dims, cost=product_cost(*left.dims, right.dims[1]))
-        case "matpow", A, k:
+            return plan.step(multiply, left, right, dims=dims, cost=product_cost(left.dims[0], *right.dims))
+        case Apply("matpow", (A, k)):
             power = plan.whole(k)
             if power < 0:
                 return plan.value(
@@ -225,9 +225,9 @@ def _as_written(plan: Planner, node: Apply) -> Step:
                 )
             cost = 1.5 * power.bit_length() * product_cost(dims[0], *dims) * plan.work_factor(A)
             return plan.step(np.linalg.matrix_power, plan.value(A), power, dims=dims, cost=cost)
-        case "div", A, b:
+        case Apply("div", (A, b)):
             return scaled(plan, plan.value(A), (), (b,))
-        case "neg", A:
+        case Apply("neg", (A,)):
             return plan.entrywise(node)
     scalar, array = sorted(node.args, key=lambda arg: len(arg.shape))
     return scaled(plan, plan.value(array), (scalar,), ())

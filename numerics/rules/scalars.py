@@ -12,7 +12,7 @@ from asymptotica.numerics.registry import entrywise
 
 TIE = 1e-13  # numbers this close, relative to their size, differ by rounding alone
 _IMAGINARY_ROUNDING = 1e-9
-_MAX_SQUARINGS = 64
+_SQUARING_BELOW = 1024
 
 
 def real(x: np.ndarray) -> np.ndarray:
@@ -52,7 +52,6 @@ entrywise("max")(lambda *values: reduce(np.maximum, map(real, values)))
 entrywise("min")(lambda *values: reduce(np.minimum, map(real, values)))
 entrywise("Phi", 2e-8)(lambda x: _special().ndtr(real(x)))
 entrywise("digamma", 3e-8)(lambda x: _except_where(_is_pole(real(x)), _special().digamma(real(x))))
-entrywise("factorial", 3e-8)(lambda x: gamma(x + 1))
 
 
 @entrywise("div")
@@ -62,21 +61,28 @@ def divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 @entrywise("pow", 5e-9)
 def power(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
-    k = exponent.item() if exponent.size == 1 else math.nan
-    if k in range(1, _MAX_SQUARINGS):
+    k = exponent.item() if exponent.size == 1 and exponent.dtype.kind == "f" else math.nan
+    if k.is_integer() and 0 < abs(k) < _SQUARING_BELOW:
         result = base
-        for bit in bin(int(k.real))[3:]:
+        for bit in bin(int(abs(k)))[3:]:
             result = result * result * base if bit == "1" else result * result
-        return result
-    if base.dtype.kind == "c":
-        base = np.where(exponent == np.round(exponent), base, real(base))
+        return result if k > 0 else _except_where(base == 0, 1 / result)
+    whole = exponent == np.round(exponent)
     undefined = np.isnan(base) | np.isnan(exponent) | ((base == 0) & (exponent.real < 0))
-    return _except_where(undefined, base**exponent)
+    if base.dtype.kind == "c" or exponent.dtype.kind == "c":
+        return _except_where(undefined | ~(whole | (real(base) >= 0)), base**exponent)
+    value = np.abs(base) ** exponent  # numpy is many times slower on a negative base
+    if (negative := base < 0).any():
+        value = value * np.where(negative, np.where(whole, 1 - 2 * (exponent % 2), np.nan), 1)
+    return _except_where(undefined, value)
 
 
 @entrywise("Gamma", 3e-8)
 def gamma(x: np.ndarray) -> np.ndarray:
     return _except_where(_is_pole(real(x)), _special().gamma(real(x)))
+
+
+entrywise("factorial", 3e-8)(lambda x: gamma(x + 1))
 
 
 @entrywise("polygamma", 3e-7)

@@ -96,10 +96,11 @@ def _gram_problem(plan: Planner, word: Word) -> tuple[Problem, Step]:
         words, factor = Words.of(plan), _work_factor(plan, word)
         rows, n = words.dims(word)
         F, G = words.form(word), words.gram(word if rows >= n else adjoint(word))
-        problem, step = _solved(plan, GramProblem(n, _rank(plan, word), True, factor, rows=rows), F, G)
+        problem = GramProblem(n, _rank(plan, word), True, factor, rows=rows, gram_cost=G.seconds)
+        step = _solved(plan, problem, F, G)[1]
 
         def spare_gram() -> None:
-            step.arguments = (F, None if problem.is_partial else G)
+            step.arguments = (F, None if problem.is_matrix_free else G)
 
         plan.finishing.append(spare_gram)
         return problem, step

@@ -27,6 +27,8 @@ def judged(text, allowance=6.0, seed=0, model=None):
         (NORMAL + "P[abs(x) <= t] >= 1 - 2*exp(-t^2/{}) where t > 0", "2", "1.9"),
         (NORMAL + "P[x > t] {} 1 - Phi(t) where t > 0", "<=", "<"),
         ("x ~ Exponential(1); P[x > 1 + t | x > 1] <= {}*exp(-t) where t > 0", "1", "0.999999"),
+        ("x ~ Uniform(0, 1); P[x > 1 - exp(-t)] >= exp(-{}*t) where t > 0", "1", "0.99"),
+        ("x ~ ChiSquared(2); P[x < exp(-t)] >= exp(-t)/{} where t > 0", "3", "2"),
         ("x ~ Bernoulli(1/3); P[x {} 1] <= 0", ">", ">="),
         ("x ~ Rademacher(n); P[sum(x[i], i, 1, n) >= t] <= exp(-t^2/(2*n))/{} where t > 0", "1", "2"),
         ("x ~ Gaussian(n); P[abs(norm(x) - E[norm(x)]) >= t] <= 2*exp(-t^2/{}) where t > 0", "2", "1"),

@@ -7,6 +7,8 @@ from asymptotica.language import parse
 from asymptotica.language.tree import frees, randoms
 from asymptotica.numerics import Sampler, evaluate, evaluate_cost
 from asymptotica.numerics.dense import extremes
+from asymptotica.numerics.dense.eigen import GramProblem
+from asymptotica.numerics.sampler import _program
 
 N = 420
 rng = np.random.default_rng(0)
@@ -20,6 +22,7 @@ def trees(definitions, *texts):
 
 
 def values(definitions, texts, array):
+    _program.cache_clear()  # a remembered plan has chosen its method already
     exprs = trees(definitions, *texts)
     (node,) = {*frees(*exprs), *randoms(*exprs)}
     point = dict(zip("np", array.shape[-2:], strict=True))
@@ -82,7 +85,9 @@ def test_extreme_eigenvectors(M, partial):
     ],
     ids=["square", "tall", "wide", "complex", "complex wide", "huge"],
 )
-def test_extreme_singular_values(X, partial):
+@pytest.mark.parametrize("spared", ["_matrix_free_cost", "_inverting_cost"])
+def test_extreme_singular_values(X, spared, partial, monkeypatch):
+    monkeypatch.setattr(GramProblem, spared, lambda self: 1.0)
     exact = np.linalg.svd(X, compute_uv=False)
     assert values("X ~ ComplexGaussian(n, p)", ["opnorm(X)", "sv(X, -1)"], X) == pytest.approx(
         exact[[0, -1]], rel=1e-9
