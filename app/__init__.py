@@ -8,17 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from asymptotica.checking import check, check_file
-    from asymptotica.checks.result import Result
     from asymptotica.deriving import derive
     from asymptotica.language.errors import ClaimError
     from asymptotica.output import load_results
+    from asymptotica.results import Result
     from asymptotica.simulating import simulate
+    from asymptotica.testing import assert_holds, assert_refuted
 
-__all__ = ["ClaimError", "Result", "check", "check_file", "derive", "load_results", "simulate"]
+__all__ = [
+    "ClaimError",
+    "Result",
+    "assert_holds",
+    "assert_refuted",
+    "check",
+    "check_file",
+    "derive",
+    "load_results",
+    "simulate",
+]
 
 _HOMES = {
     "ClaimError": "language.errors",
-    "Result": "checks.result",
+    "Result": "results",
+    "assert_holds": "testing",
+    "assert_refuted": "testing",
     "check": "checking",
     "check_file": "checking",
     "derive": "deriving",

@@ -8,11 +8,12 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from asymptotica.checks.result import Result
+from asymptotica.checks import result as plain
 from asymptotica.checks.settings import Settings
 from asymptotica.language import Claim, ClaimError, parse
 from asymptotica.language.errors import suggestion
 from asymptotica.language.files import ClaimFile, Entry, read_claim_file
+from asymptotica.results import Result, Results
 from asymptotica.workers import Progress, Stopped, Workforce
 
 UserModel = Callable[..., Any]
@@ -75,7 +76,7 @@ def judge_entries(
         yield position, _labelled(result, entries[position])
 
 
-def _judge(claim: Claim, settings: Settings, model: Any, progress: Progress) -> Result:
+def _judge(claim: Claim, settings: Settings, model: Any, progress: Progress) -> plain.Result:
     from asymptotica.checks.verdict import reach_verdict, unjudged
 
     try:
@@ -84,11 +85,11 @@ def _judge(claim: Claim, settings: Settings, model: Any, progress: Progress) -> 
         return replace(unjudged(claim, str(error.within(claim.text))), refused=True)
 
 
-def _labelled(result: Result, entry: Entry) -> Result:
+def _labelled(result: plain.Result, entry: Entry) -> Result:
     labels = {
         key: getattr(entry, key) for key in ("id", "says", "expect", "origin", "source", "note", "corrects")
     }
-    return replace(result, **labels)
+    return Result(**vars(result) | labels)
 
 
 def check(
@@ -120,9 +121,9 @@ def check_file(
     timeout: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> list[Result]:
+) -> Results:
     """Check a claim file, or a bundled talk by name. The results are in the file's order."""
     settings, workforce = Settings(seed, effort, route), Workforce(jobs, scheduler, timeout)
     entries = select(read_file(path).entries, [only] if isinstance(only, str) else only)
     results = dict(judge_entries(entries, settings, workforce))
-    return [results[position] for position in range(len(entries))]
+    return Results(results[position] for position in range(len(entries)))

@@ -1,19 +1,33 @@
 """Derive a closed form, a limit or a series."""
 
+from typing import TYPE_CHECKING
+
 from asymptotica import theory
+from asymptotica.checking import check
 from asymptotica.checks.settings import whole_option
 from asymptotica.language import ClaimError, parse
 from asymptotica.language.errors import MAX_ORDER
 from asymptotica.language.statements import Quantity
+from asymptotica.theory import ledger
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def derive(text: str, *, order: int | None = None) -> "theory.Derivation":
+class Derivation(ledger.Derivation):
+    """A derived formula. `text` is a whole claim, which `check` reads back."""
+
+    def plot(self, *, seed: int = 0, effort: str = "quick") -> "Figure":
+        """The formula against simulation, as a matplotlib figure."""
+        return check(self.text, seed=seed, effort=effort, route="numerics").plot()
+
+
+def derive(text: str, *, order: int | None = None) -> Derivation:
     """The closed form of a quantity or, under `as`, its series up to and including x^order or n^-order."""
-    if order is not None:
-        order = whole_option("order", order, least=0, most=MAX_ORDER)
+    options = {} if order is None else {"order": whole_option("order", order, least=0, most=MAX_ORDER)}
     claim = parse(text)
     if not isinstance(claim.statement, Quantity):
         raise ClaimError(
             "derive takes a quantity; use check for a statement", claim.syntax.sides[1].span, text
         )
-    return theory.derive(claim, order)
+    return Derivation(**vars(theory.derive(claim, **options)))

@@ -65,7 +65,9 @@ def load_results(path: str | os.PathLike[str]) -> Results:
         document = json.loads(Path(path).read_bytes())
         if document["format"] > FORMAT:
             raise ValueError(f"format {document['format']} is newer than this release")
-        return Results(Result(**{k: v for k, v in claim.items() if k in known}) for claim in document["claims"])
+        return Results(
+            Result(**{k: v for k, v in claim.items() if k in known}) for claim in document["claims"]
+        )
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise ClaimError(f"{path} does not hold results: {error}") from None
 

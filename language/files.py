@@ -9,11 +9,12 @@ from typing import Any
 
 from asymptotica.language.claim import Claim
 from asymptotica.language.errors import ClaimError, suggestion
+from asymptotica.language.figures import FIGURE_KEYS, Figure, read_figure
 from asymptotica.language.reading import parse
 
 EXPECTATIONS = ("holds", "refuted", "inconclusive")
 MAX_FILE_BYTES = 10_000_000
-_FILE_KEYS = {"title": str, "let": str, "latex": dict, "claim": list}
+_FILE_KEYS = {"title": str, "let": str, "latex": dict, "claim": list, "figure": list}
 _CLAIM_KEYS = dict.fromkeys(("id", "source", "says", "expect", "untestable", "note", "corrects"), str)
 _ESCAPES = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 _SWALLOWED = re.compile(
@@ -42,6 +43,7 @@ class Entry:
 class ClaimFile:
     title: str
     entries: list[Entry] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
 
 
 def read_claim_file(path: Path) -> ClaimFile:
@@ -58,9 +60,13 @@ def read_claim_file(path: Path) -> ClaimFile:
             _entry(t, number, document.get("let", ""), spellings) for number, t in enumerate(tables, 1)
         ]
         _check_ids(entries)
+        figures = [
+            _figure(t, number, document.get("let", ""), spellings)
+            for number, t in enumerate(document.get("figure", []), 1)
+        ]
     except ClaimError as error:
         raise error.prefixed(str(path)) from None
-    return ClaimFile(document.get("title", path.stem), entries)
+    return ClaimFile(document.get("title", path.stem), entries, figures)
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -90,7 +96,12 @@ def _check_keys(table: Mapping[str, Any], types: Mapping[str, type]) -> None:
             misplaced = "; it belongs above the first [[claim]]" * (key in _FILE_KEYS)
             raise ClaimError(f"unknown key {key!r}{misplaced or suggestion(key, types)}")
         if not isinstance(value, types[key]):
-            kinds: dict[type, str] = {str: "a string in quotes", dict: "a table", list: "written [[claim]]"}
+            kinds = {
+                str: "a string in quotes",
+                int: "a whole number",
+                dict: "a table",
+                list: f"written [[{key}]]",
+            }
             raise ClaimError(f"{key} must be {kinds[types[key]]}")
         if isinstance(value, str):
             _check_escapes(key, value)
@@ -118,6 +129,16 @@ def _entry(table: dict[str, Any], number: int, let: str, spellings: Mapping[str,
         return Entry(**{**table, "id": name}, claim=parse(text, spellings=spellings).testable())
     except ClaimError as error:
         raise error.prefixed(f"claim {name!r}") from None
+
+
+def _figure(table: Any, number: int, let: str, spellings: Mapping[str, str]) -> Figure:
+    try:
+        if not isinstance(table, dict):
+            raise ClaimError("it must be written [[figure]]")
+        _check_keys(table, FIGURE_KEYS)
+        return read_figure(table, let, spellings)
+    except ClaimError as error:
+        raise error.prefixed(f"figure {number}") from None
 
 
 def _check_ids(entries: list[Entry]) -> None:

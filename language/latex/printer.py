@@ -42,7 +42,7 @@ class Printer:
     def __call__(self, expr: Expr, least: int = OR) -> str:
         text = self._bare(expr)
         holds = binding(expr)
-        if is_call(expr, "div") and "/" not in text.partition("{")[0]:
+        if is_call(expr, "div"):
             holds = SIGN if text.startswith("-") else POWER
         elif is_call(expr, "sum", "prod", "kronpow"):
             holds = POWER
@@ -54,7 +54,7 @@ class Printer:
         head, *parts = name.split("_")
         prefixes = {"_".join([head, *parts[:count]]) for count in range(len(parts))}
         is_taken = name not in self.defined and (prefixes & self.defined or (parts and head in _NOTATION))
-        is_word = len(head) > 1 and head not in GREEK.values()
+        is_word = _is_word(name)
         is_reserved = is_word and (head in notation.PHRASES or notation.operator_named(head))
         if is_taken or is_reserved or (self.in_subscript and (parts or is_word)):
             return _verbatim(name)
@@ -68,7 +68,7 @@ class Printer:
         return text + (f"_{{{subscript}}}" if parts else "") + mark
 
     def listed(self, items: Sequence[Expr]) -> str:
-        return ", ".join(map(self, items))
+        return ", ".join(map(self.small, items))
 
     def signed(self, term: Expr) -> str:
         """A term of a sum after the first, with its sign."""
@@ -121,6 +121,8 @@ class Printer:
         after_number = isinstance(last, Number) and right.startswith(r"\frac")
         if self.in_subscript or after_number or right[0] in "0123456789." or (is_callable and _opens(right)):
             return rf"{left} \cdot {right}"
+        if right.startswith((r"\mathrm", r"\mathit")) or (isinstance(last, Name) and _is_word(last.name)):
+            return rf"{left} \, {right}"
         return left + ("" if right[0] == "(" and left[-1] != "}" else " ") + right
 
     def _base(self, base: Expr) -> str:
@@ -135,9 +137,15 @@ class Printer:
     def _exponent(self, power: Expr) -> str:
         if power in (Name("T"), Name("H")) or (power == Name("t") and "t" not in self.names):
             return _verbatim(self(power))
-        if is_call(power, "div") and re.fullmatch(r"-?\w+/\w+", text := "/".join(map(self, power.children))):
-            return text
-        return self(power)
+        return self.small(power)
+
+    def small(self, expr: Expr) -> str:
+        """Where a stacked fraction would crowd, a ratio of two symbols takes a slash."""
+        if is_call(expr, "div") and expr.weight <= 4:
+            text = "/".join(map(self, expr.children))
+            if re.fullmatch(r"-?\\?\w+/\\?\w+", text):
+                return text
+        return self(expr)
 
     def _subscript(self, *selectors: Expr) -> str:
         return f"_{{{','.join(map(replace(self, in_subscript=True), selectors))}}}"
@@ -231,7 +239,7 @@ def claim_parts(syntax: Syntax) -> tuple[list[str], list[str], list[str]]:
         clauses.append(rf"\text{{where }} {printer.listed(syntax.where)}")
     if syntax.at:
         values = (
-            printer(p.values[0]) if len(p.values) == 1 else rf"\{{{printer.listed(p.values)}\}}"
+            printer.small(p.values[0]) if len(p.values) == 1 else rf"\{{{printer.listed(p.values)}\}}"
             for p in syntax.at
         )
         pins = (f"{printer.name(pin.name)} = {value}" for pin, value in zip(syntax.at, values, strict=True))
@@ -252,6 +260,11 @@ def to_latex(expr: Expr, least: int = OR) -> str:
 def _word(word: str) -> str:
     plain = len(word) == 1 or word.isdigit()
     return word if plain else f"\\{word}" if word in GREEK.values() else rf"\mathrm{{{word}}}"
+
+
+def _is_word(name: str) -> bool:
+    head = name.partition("_")[0]
+    return len(head) > 1 and head not in GREEK.values()
 
 
 def _verbatim(name: str) -> str:
@@ -280,7 +293,7 @@ def _opens(text: str) -> bool:
 
 def _looks_callable(name: str) -> bool:
     head, _, subscript = name.partition("_")
-    is_word = len(head) > 1 and head not in GREEK.values()
+    is_word = _is_word(name)
     return (
         is_word
         or head in ("E", "P", "O", "o", "Theta", "Omega", "omega")

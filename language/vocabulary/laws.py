@@ -31,7 +31,7 @@ law(
     "Normal(mean: scalar = 0, variance: scalar = 1)",
     "the second argument is the variance",
     requires=["variance >= 0"],
-    latex=r"\mathcal{N}(#1, #2)",
+    latex=r"\mathcal{N}\left(#1, #2\right)",
 )
 law("ChiSquared(k)", "k degrees of freedom", requires=["k > 0"], latex=r"\chi^{2}_{#1}")
 law("Chi(k)", "the square root of ChiSquared(k)", requires=["k > 0"])

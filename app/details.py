@@ -1,0 +1,35 @@
+"""What a result has to say beyond its verdict, as lines of plain text."""
+
+from asymptotica.checks.result import Result
+from asymptotica.tables import counterexample_text, setting, sizes_needed_lines
+
+_LONG = 400
+
+
+def details(result: Result) -> dict[str, list[str]]:
+    """The lines under each heading that has any."""
+    example = counterexample_text(result) or ""
+    sections = {
+        "example": [example if len(example) < _LONG else f"{example[:_LONG]}… (whole in --json)"],
+        "convention": result.conventions,
+        "steps": result.steps,
+        "rests on": result.theorems,
+        "needs": result.conditions,
+        "undefined": ["; ".join(map(setting, result.undefined[:6]))],
+        "sizes": sizes_needed_lines(result),
+        "notes": [*filter(None, [result.note]), *result.notes],
+    }
+    return {heading: lines for heading, lines in sections.items() if any(lines)}
+
+
+def explanation(result: Result) -> str:
+    """Why a test of the claim failed."""
+    wanted = "to hold" if result.expect == "holds" else f"to be {result.expect}"
+    lines = {
+        f"expected {wanted}, but it is {result.verdict}": result.summary,
+        "read as": result.read_as_text,
+        "example": "".join(details(result).get("example", [])),
+        "correction": result.correction,
+        "suggestion": result.suggestion,
+    }
+    return "\n".join(f"{heading}: {words}" for heading, words in lines.items() if words)

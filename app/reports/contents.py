@@ -1,0 +1,176 @@
+"""What a report says, whatever its format."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import metadata
+from typing import get_args
+
+from asymptotica.checking import read_file, talks
+from asymptotica.checks.evidence import percent
+from asymptotica.checks.result import Result, Verdict
+from asymptotica.checks.settings import Settings
+from asymptotica.details import details
+from asymptotica.language import ClaimError
+from asymptotica.language.latex.printer import claim_parts
+from asymptotica.language.parser import read
+from asymptotica.language.printing import claim_text
+from asymptotica.reports.charts import Chart
+from asymptotica.reports.plots import result_chart, symbols
+from asymptotica.reports.sweeps import Sweep, sweep
+from asymptotica.tables import deviation_table, thinned
+
+MEANINGS = {
+    "derived": "by theory, with no objection from the numerics",
+    "supported": "numerical evidence only, to a stated resolution",
+    "refuted": "false as stated",
+    "inconclusive": "the evidence does not decide",
+    "untestable": "a conjecture, or a claim about all algorithms",
+}
+_ROWS = 14
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A claim as plain text, and as pieces of LaTeX between which a line may break."""
+
+    text: str
+    definitions: list[str]
+    statement: list[str]
+    clauses: list[str]
+
+
+@dataclass(frozen=True)
+class Card:
+    """One claim. A line of `details` is words, or a formula."""
+
+    number: int
+    result: Result
+    formula: Formula | None
+    remedy: tuple[str, Formula] | None  # its heading, and the claim that replaces a refuted one
+    details: dict[str, list[str | Formula]]
+    headings: list[str]
+    rows: list[list[str]]
+    chart: Chart | None
+    command: str | None
+
+    @property
+    def facts(self) -> list[str]:
+        result = self.result
+        resolution = f"resolution {percent(result.resolution)}" if result.resolution else None
+        return list(
+            filter(None, (result.source, result.corrects and f"corrects {result.corrects}", resolution))
+        )
+
+    @property
+    def erratum(self) -> tuple[Formula, Formula, Formula | None]:
+        """The definitions that both versions share, and what is left of the wrong one and the right one."""
+        assert self.formula is not None
+        wrong, right = self.formula, self.remedy and self.remedy[1]
+        shared = [piece for piece in wrong.definitions if not right or piece in right.definitions]
+
+        def rest(formula: Formula) -> Formula:
+            return replace(formula, definitions=[p for p in formula.definitions if p not in shared])
+
+        return Formula("", shared, [], []), rest(wrong), right and rest(right)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    wording: str  # how its wrong formulas are introduced
+    cards: list[Card]
+    sweeps: list[Sweep]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(card.result.verdict for card in self.cards)
+
+    @property
+    def errata(self) -> list[Card]:
+        return [card for card in self.cards if card.result.verdict == "refuted"]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    provenance: str
+    sections: list[Section]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {verdict: sum(s.counts[verdict] for s in self.sections) for verdict in get_args(Verdict)}
+
+    @property
+    def surprises(self) -> list[Card]:
+        """The claims of files whose verdict is not the one that the file expects."""
+        cards = (card for section in self.sections for card in section.cards)
+        return [card for card in cards if card.result.origin and not card.result.as_expected]
+
+
+def gather(results: Sequence[Result], settings: Settings, titles: Mapping[str, str]) -> Report:
+    by_origin: dict[str | None, list[Card]] = {}
+    for number, result in enumerate(results, 1):
+        by_origin.setdefault(result.origin, []).append(card(result, number, _command(result, settings)))
+    sections = [_section(origin, cards, settings, titles) for origin, cards in by_origin.items()]
+    options = f"seed {settings.seed}, {settings.effort} effort"
+    route = "" if settings.route == "both" else f", {settings.route} only"
+    provenance = f"Checked by Asymptotica {metadata.version('asymptotica')}: {options}{route}."
+    return Report(sections[0].title if len(sections) == 1 else "Verification report", provenance, sections)
+
+
+def card(result: Result, number: int = 1, command: str | None = None) -> Card:
+    remedy = result.correction or result.suggestion
+    heading = "Corrected" if result.correction else "Probably meant"
+    lines = {label: list(map(_line, words)) for label, words in details(result).items()}
+    headings, rows = deviation_table(thinned(result.deviations, _ROWS))
+    headings, rows = list(map(symbols, headings)), [[_minus(cell) for cell in row] for row in rows]
+    written = _formula(result.read_as_text) if result.read_as_text else None
+    remedied = (heading, _formula(remedy)) if remedy else None
+    return Card(number, result, written, remedied, lines, headings, rows, result_chart(result), command)
+
+
+def _minus(cell: str) -> str:
+    return re.sub(r"^-(?=\d)", "−", cell)
+
+
+def _formula(text: str) -> Formula:
+    return Formula(text, *claim_parts(read(text)))
+
+
+def _line(words: str) -> str | Formula:
+    """A step that is exactly a printed statement is set as mathematics."""
+    try:
+        written = read(words)
+    except ClaimError:
+        return words
+    return _formula(words) if written.relations and claim_text(written) == words else words
+
+
+def _command(result: Result, settings: Settings) -> str | None:
+    if result.verdict == "untestable":
+        return None
+    target = [result.origin, "--only", str(result.id)] if result.origin else [str(result.read_as_text)]
+    options = ["--seed", str(settings.seed)]
+    for name in ("effort", "route"):
+        options += [f"--{name}", getattr(settings, name)] * (
+            getattr(settings, name) != getattr(Settings, name)
+        )
+    return shlex.join(["asymptotica", "check", *target, *options])
+
+
+def _section(origin: str | None, cards: list[Card], settings: Settings, titles: Mapping[str, str]) -> Section:
+    """A file's own correction, where it holds, comes before ours. Its figures go with a whole run only."""
+    fixes = {c.result.corrects: c for c in reversed(cards) if c.result.corrects and c.result.holds}
+    for position, wrong in enumerate(cards):
+        fix = fixes.get(str(wrong.result.id))
+        if fix and fix.formula and wrong.result.verdict == "refuted":
+            cards[position] = replace(wrong, remedy=("Corrected", fix.formula))
+    if origin is None:
+        return Section("Claims" if len(cards) > 1 else "One claim", "As stated", cards, [])
+    source = read_file(origin)
+    figures = source.figures if len(cards) >= len(source.entries) and settings.route != "theory" else []
+    wording = "As transcribed" if origin in talks() else "As stated"
+    return Section(titles[origin], wording, cards, [sweep(figure, settings) for figure in figures])

@@ -1,0 +1,46 @@
+"""Markdown with $$ mathematics. The plots go in a folder beside the file."""
+
+import itertools
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from asymptotica.language import ClaimError
+from asymptotica.output import replacing
+from asymptotica.reports.charts import Chart, svg
+from asymptotica.reports.contents import Formula, Report
+from asymptotica.reports.templating import printable, template
+
+
+def markdown_report(report: Report, path: Path) -> str:
+    folder, numbers = path.with_name(f"{path.stem}-figures"), itertools.count(1)
+
+    def image(chart: Chart) -> str:
+        target = folder / f"{next(numbers)}.svg"
+        try:
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise ClaimError(f"cannot write {folder}: {error.strerror}") from None
+        with replacing(target) as stream:
+            stream.write(svg(chart))
+        return quote(f"{folder.name}/{target.name}")
+
+    return template("report.md", _escape, image=image, code=_code, math=_math).render(report=report)
+
+
+def _escape(text: str) -> str:
+    text = re.sub(r"[\\`*_\[\]<>|$&#~!@]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", text.strip())
+    return re.sub(r"^(\d*)([-+=.)])(?=[\s=-]|$)", r"\1\\\2", text)
+
+
+def _code(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{printable(text)}\n{fence}"
+
+
+def _math(formula: Formula) -> str:
+    """On one line, and without the characters that would end a table's cell or open a tag."""
+    latex = r" \qquad ".join([*formula.definitions, " ".join(formula.statement), *formula.clauses])
+    for character, command in ((r"\|", r"\Vert "), ("|", r"\vert "), ("<", r"\lt "), (">", r"\gt ")):
+        latex = latex.replace(character, command)
+    return f"${latex.strip()}$"
