@@ -164,7 +164,8 @@ def _weigh(field: np.ndarray, beta: float, weight: np.ndarray) -> tuple[float, f
         value = exp32(max(rate * np.float32(np.int32(field[a] - top)), np.float32(-80)))
         weight[a] = value if field[a] > np.int32(TAKEN // 2) else np.float32(0)
         total += weight[a]
-    return beta * top + np.log(max(total, 1.0)), total
+    whole = np.float64(total)
+    return beta * top + np.log(whole if whole > 1 else 1.0), whole
 
 
 @njit(cache=True, fastmath=True)
@@ -177,7 +178,7 @@ def _draw(weight: np.ndarray, target: float) -> int:
             block += weight[np.uint64(start + a)]
         if block > target:
             break
-        target -= block
+        target -= np.float64(block)
         start += BLOCK
     for a in range(start, len(weight)):
         target -= weight[a]

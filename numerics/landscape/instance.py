@@ -88,7 +88,7 @@ def inverse_temperatures(beta: ArrayLike) -> np.ndarray:
     """One β or a list of them, each in [0, ∞]."""
     betas = np.asarray(beta)
     if betas.ndim > 1 or betas.size == 0 or betas.dtype.kind not in "iuf" or not (betas >= 0).all():
-        raise ClaimError(f"beta must be a non-negative number or a list of them, not {beta}")
+        raise ClaimError(f"beta must be a non-negative number or a list of them, not {betas}")
     return betas.astype(float)
 
 

@@ -66,7 +66,7 @@ def has_overlap_gap(Y: ArrayLike, x: ArrayLike, k_prime: int) -> bool:
 
 def energies(Y: np.ndarray, states: np.ndarray) -> np.ndarray:
     """v'Yv for each listed state."""
-    return sum(Y[place[:, None], states].sum(axis=1) for place in states.T)
+    return np.sum([Y[place[:, None], states].sum(axis=1) for place in states.T], axis=0)
 
 
 def log_likelihoods(Y: np.ndarray, states: np.ndarray, lam: Any) -> np.ndarray:

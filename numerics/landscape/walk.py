@@ -86,7 +86,7 @@ def _tabulate(
 
 @njit(cache=True, fastmath=True)
 def _add_weights(
-    sums: np.ndarray, betas: np.ndarray, energies: np.ndarray, count: int, old_top: float, top: float
+    sums: np.ndarray, betas: np.ndarray, energies: np.ndarray, count: np.uint64, old_top: float, top: float
 ) -> None:
     """Move sums of exp(β(H − old_top)) to the reference `top`, and add the first `count` energies."""
     for b in range(len(betas)):
@@ -158,13 +158,13 @@ def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float,
             winner = np.uint64(0)
             for t in range(count):
                 if buffer[filled + t] > top:
-                    top, winner = buffer[filled + t], t
+                    top, winner = buffer[filled + t], np.uint64(t)
             for i in range(len(best)):
                 best[i] = chosen[i] if i < last else tails[winner, i - last]
         if near:
             filled += count
         if filled >= BUFFER_ENTRIES:
-            _add_weights(sums, betas, buffer, np.int64(filled), reference, top)
+            _add_weights(sums, betas, buffer, filled, reference, top)
             reference, filled = top, np.uint64(0)
-    _add_weights(sums, betas, buffer, np.int64(filled), reference, top)
+    _add_weights(sums, betas, buffer, filled, reference, top)
     return top, best, sums, seen

@@ -137,7 +137,7 @@ def _precisely(op: str, Y: Any, x: Any, states: np.ndarray, scalar: Any, *more: 
         raise NotImplementedError(f"this {op} has no rule in mpmath")
     if scalar < 0:
         raise Undefined(f"{op} needs beta >= 0")
-    _require_states(op, len(exact.Y), np.count_nonzero(exact.x), states.shape[1], wholes)
+    _require_states(op, len(exact.Y), int(exact.x.sum()), states.shape[1], wholes)
     value = to_mp(np.asarray(reading.precisely(exact, *wholes), dtype=object))
     if np.ndim(value) == 0 and mp.isnan(value):
         raise Undefined(f"{op} has no value")

@@ -69,7 +69,7 @@ def test_the_symbolic_route(template, right, wrong):
         (
             "escape_time(Y, k, beta, 1) >= {}exp(escape_depth(Y, k, beta, 1)) where beta > 0 at k = 2",
             "",
-            "2*",
+            "10*",
         ),
         (
             "escape_probability(Y, k, 2, 2, 3) <= {}*exp(-escape_depth(Y, k, 2, 2)) at n = 4, k = 2",

@@ -138,7 +138,8 @@ def _inequalities(ctx: Context, node: Apply) -> Iterator[tuple[sympy.Expr, str]]
     if node.op == "log_mass":
         excess = ctx.scalar(node) + value("log_partition", Y, kp, beta)
         excess -= ctx.scalar(beta) * value("max_energy", Y, kp, l)
-        size = landscape.class_size(*_model(ctx, Y)[:2], ctx.closed(kp), ctx.closed(l))
+        n, k, _ = _model(ctx, Y)
+        size = landscape.class_size(n, k, ctx.closed(kp), ctx.closed(l))
         yield excess, "The weight of a class is at least that of its best state."
         yield sympy.log(size) - excess, "The weight of a class is at most its size times its best state's."
         yield -ctx.scalar(node), "A probability is at most 1."
@@ -168,8 +169,9 @@ def extreme_temperatures(ctx: Context, node: Apply, order: int) -> Estimate | No
     ctx.require(temperature / ctx.moving > 0, "β moves")
     if ctx.target == 0:
         return None if node.op == "well_depth" else Estimate(_under_uniform_measure(ctx, node), ctx.moving)
+    n, k, _ = _model(ctx, Y)
     for overlap in l:
-        _inhabited(ctx, *_model(ctx, Y)[:2], ctx.closed(kp), ctx.closed(overlap))
+        _inhabited(ctx, n, k, ctx.closed(kp), ctx.closed(overlap))
     ctx.step("A sum of exp(β·v'Yv) lies between its largest term and that times the number of terms.")
     slope = ctx.scalar(apply("overlap_gap" if node.op == "well_depth" else "top_energy", Y, kp))
     if l:
