@@ -47,8 +47,8 @@ def best_representation(form: Form) -> Representation:
     scale, identity = form.norm or 1.0, np.eye(size)
     level, slack = cvxpy.Variable(), cvxpy.Variable((size, size), PSD=True)
     equations = level * (A.T @ identity.ravel()) - A.T @ cvxpy.vec(slack, order="C") == f / scale
-    _solve(cvxpy.Problem(cvxpy.Minimize(level), [equations]))
-    R = scale * (level.value * identity - slack.value)
+    least = _solve(cvxpy.Problem(cvxpy.Minimize(level), [equations]))
+    R = scale * (least * identity - np.asarray(slack.value))
     R += (A @ (f - A.T @ R.ravel())).reshape(size, size)
     top = float(np.linalg.eigvalsh(R)[-1])
     B = symmetric_basis(n, d)
@@ -84,18 +84,17 @@ def best_pseudo_expectation(form: Form, degree: int | None = None) -> Relaxation
 
     y = cvxpy.Variable(len(roots))
     constraints = [cvxpy.reshape(A @ y, (size, size), order="C") >> 0, mass @ y == 1]
-    problem = cvxpy.Problem(cvxpy.Maximize(f / scale @ y), constraints)
-    _solve(problem)
+    level = _solve(cvxpy.Problem(cvxpy.Maximize(f / scale @ y), constraints))
 
     centre = np.zeros(len(roots))
     centre[:even] = uniform_moments(n, D) * roots[:even]
-    feasible = _toward(centre, y.value, A, size)
+    feasible = _toward(centre, np.asarray(y.value), A, size)
     feasible /= mass @ feasible
     # f + (a sum of squares) = level + residual on the sphere, and the residual's norm bounds its Ẽ.
     values, vectors = np.linalg.eigh(constraints[0].dual_value)
     squares = A.T @ ((vectors * values.clip(0)) @ vectors.T).ravel()
-    residual = f / scale + squares - problem.value * mass
-    upper = scale * (problem.value + np.linalg.norm(residual[:even]) + np.linalg.norm(residual[even:]))
+    residual = f / scale + squares - level * mass
+    upper = scale * (level + np.linalg.norm(residual[:even]) + np.linalg.norm(residual[even:]))
     moments = feasible / roots
     operator = PseudoExpectation(n, D, moments[:even], moments[even:] if odd else None)
     return Relaxation(float(f @ feasible), float(upper), operator)
@@ -119,8 +118,8 @@ def moment_matrix_size(n: int, halves: tuple[int, ...]) -> int:
     return size
 
 
-def _solve(problem: Any) -> None:
+def _solve(problem: Any) -> float:
     with warnings.catch_warnings():
         # An inaccurate answer is repaired by the caller, and shows as a weaker bound.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        problem.solve(solver="SCS", eps=ACCURACY, max_iters=5000)
+        return float(problem.solve(solver="SCS", eps=ACCURACY, max_iters=5000))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from asymptotica.language import ClaimError, Undefined
+from asymptotica.language import Undefined
 from asymptotica.language.tree import Apply
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import FLOP, PASS, Dims, Step
@@ -21,7 +21,7 @@ _ROUNDING = 1e-13
 
 def _each_draw(function: Callable[..., Any], shape: Dims, arrays: np.ndarray, *sizes: int) -> np.ndarray:
     if np.iscomplexobj(arrays):
-        raise ClaimError("tensor norms, recovery and pseudo-expectations are for real arrays")
+        raise Undefined("tensor norms, recovery and pseudo-expectations are for real arrays")
     results = np.full((len(arrays), *shape), np.nan)
     for i, array in enumerate(arrays):
         if np.isfinite(array).all():

@@ -15,11 +15,13 @@ from asymptotica.numerics.program import FLOP, PASS, Dims, Step
 from asymptotica.numerics.registry import Cost, intercept, precise_rule, rule
 from asymptotica.numerics.rules.operators import scaled
 from asymptotica.numerics.rules.sums import MAX_WRITTEN_OUT
-from asymptotica.numerics.structure import factorise, has_complex
+from asymptotica.numerics.structure import factorise, has_complex, is_hermitian
 
 # With fewer rows than this, or for an eigenvalue deeper than this, LAPACK on the formed matrix is faster.
 MATRIX_FREE_FROM = 200
 DEEPEST_EIGENVALUE = 8
+# A matrix whose symmetry does not show in its spelling is formed up to this size, and beyond it is probed.
+FORMED_IF_IN_DOUBT = 1024
 
 
 def is_kronecker(node: Expr) -> bool:
@@ -57,8 +59,10 @@ def kronecker_stacks(plan: Planner, node: Apply) -> tuple[Step, Step] | None:
         pairs.append((scaled(plan, plan.matrix(A), above, below), plan.matrix(B)))
     if len({(A.dims, B.dims) for A, B in pairs}) > 1:
         return None
-    A, B = (plan.step(_stack, *side, dims=(len(side), *side[0].dims)) for side in zip(*pairs, strict=True))
-    return A, B
+    left, right = (
+        plan.step(_stack, *side, dims=(len(side), *side[0].dims)) for side in zip(*pairs, strict=True)
+    )
+    return left, right
 
 
 def _two_factors(plan: Planner, node: Expr) -> tuple[Expr, ...] | None:
@@ -88,6 +92,14 @@ def _sum_of_products(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return products.reshape(-1, *A.shape[2:], *B.shape[2:]).swapaxes(2, 3)
 
 
+def _is_symmetric(M: Expr) -> bool:
+    if is_call(M, "sympower", "kronpow"):
+        return _is_symmetric(M.children[0])
+    if is_call(M, "add", "neg", "sum", "mul", "div") and not is_hermitian(M):
+        return all(_is_symmetric(part) for part in M.children if part.shape)
+    return is_call(M, "swap") or is_hermitian(M)
+
+
 @intercept("eig", "eigvec", "sv", "opnorm")
 def _matrix_free(plan: Planner, node: Apply) -> Step | None:
     M, index = (*node.args, ONE)[:2]
@@ -96,6 +108,8 @@ def _matrix_free(plan: Planner, node: Apply) -> Step | None:
     k, size = plan.whole(index), plan.dims(M)[0]
     k = k - size - 1 if size / 2 < k <= size else k
     if not 1 <= abs(k) <= DEEPEST_EIGENVALUE or (node.op == "sv" and k != 1):
+        return None
+    if node.op in ("eig", "eigvec") and size <= FORMED_IF_IN_DOUBT and not _is_symmetric(M):
         return None
     from asymptotica.numerics.tensors.matrix_free import extreme
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator
 
 from asymptotica.language.tree import ZERO, Apply, Expr, apply, is_call, number
 from asymptotica.numerics.binding import bind
-from asymptotica.numerics.dense.eigen import GeneralProblem
-from asymptotica.numerics.memory import require_memory
+from asymptotica.numerics.memory import TooLarge, require_memory
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import FLOP, PASS, Step
 from asymptotica.numerics.rules.spectra import position
@@ -63,27 +63,30 @@ def _structured(plan: Planner, node: Apply) -> Lazy | None:
         (r, p, q), (_, s, t) = A.dims, B.dims
         cost = 2 * _PRODUCT_OVERHEAD + 1.2 * FLOP * r * p * t * (q + s)
         return Lazy(lambda draw: KroneckerSum(draw[A], draw[B]), (A, B), cost)
-    match node.op, *node.args:
-        case "add", *terms if parts := [lazy(plan, term) for term in terms if term != ZERO]:
+    match node.op, node.args:
+        case "add", [*terms] if parts := [lazy(plan, term) for term in terms if term != ZERO]:
             return reduce(lambda a, b: a.combined(operator.add, b), parts)
-        case "neg", a:
+        case "neg", [a]:
             return lazy(plan, a).mapped(operator.neg)
-        case "transpose", a:
+        case "transpose", [a]:
             return lazy(plan, a).mapped(lambda A: A.H)
-        case "matmul", a, b:
+        case "matmul", [a, b]:
             return lazy(plan, a).combined(operator.matmul, lazy(plan, b))
-        case "matpow", a, k if 1 <= plan.whole(k) <= HIGHEST_POWER:
+        case "matpow", [a, k] if 1 <= plan.whole(k) <= HIGHEST_POWER:
             return reduce(lambda a, b: a.combined(operator.matmul, b), [lazy(plan, a)] * plan.whole(k))
-        case "mul" | "div", a, b:
+        case "mul" | "div", [a, b]:
             array, scalar = (a, b) if a.shape else (b, a)
-            A, c = lazy(plan, array), plan.value(scalar if node.op == "mul" else apply("div", number(1), b))
-            return Lazy(lambda draw: A.build(draw) * float(draw[c]), (*A.leaves, c), A.cost)
-        case "Id" | "swap", n:
+            inner, c = (
+                lazy(plan, array),
+                plan.value(scalar if node.op == "mul" else apply("div", number(1), b)),
+            )
+            return Lazy(lambda draw: inner.build(draw) * float(draw[c]), (*inner.leaves, c), inner.cost)
+        case "Id" | "swap", [n]:
             sizes = (1 if node.op == "Id" else plan.whole(n)), plan.whole(n)
             return Lazy(lambda _: Reordering(*sizes), ())
-        case "sum", term, index, first, last if is_kronecker(term) and not is_call(last, "oo"):
+        case "sum", [term, index, first, last] if is_kronecker(term) and not is_call(last, "oo"):
             return _sum(plan, node, term, index, range(plan.whole(first), plan.whole(last) + 1))
-        case "sympower", F, n, d if plan.whole(d) == 1 and plan.dims(F)[0] == plan.whole(n) ** 2:
+        case "sympower", [F, n, d] if plan.whole(d) == 1 and plan.dims(F)[0] == plan.whole(n) ** 2:
             side = plan.whole(n)
             P = Lazy(lambda _: (Reordering(1, side**2) + Reordering(side, side)) * 0.5, ())
             return P.combined(operator.matmul, lazy(plan, F)).combined(operator.matmul, P)
@@ -138,21 +141,18 @@ def _symmetrised_power(plan: Planner, node: Apply) -> tuple[Lazy, int]:
 
 
 def _solved(op: str, A: LinearOperator, k: int) -> float | np.ndarray:
-    """By Lanczos' method. An operator that is not symmetric, or that defeats it, is formed after all."""
-    rng = np.random.default_rng(0)
+    """By Lanczos' method. An operator that defeats it is formed after all."""
+    rng, (rows, columns) = np.random.default_rng(0), A.shape
+    if op != "opnorm" and not krylov.is_symmetric(A, rng):
+        raise TooLarge(
+            f"{op} needs a Kronecker sum with {rows:,} rows to be symmetric: use (M + M')/2 or opnorm(M)"
+        )
     try:
-        if op == "opnorm":
-            return krylov.operator_norm(A, rng)
-        if krylov.is_symmetric(A, rng):
-            value, vector = krylov.eigenpair(A, k, rng)
-            return value if op == "eig" else vector
+        return krylov.operator_norm(A, rng) if op == "opnorm" else krylov.eigenpair(A, k, rng)[op == "eigvec"]
     except krylov.NotConverged:
-        pass
-    rows, columns = A.shape
-    require_memory(32 * rows * columns, "this matrix, which Lanczos' method cannot treat,")
+        require_memory(32 * rows * columns, "this matrix, on which Lanczos' method does not converge,")
     dense = A @ np.eye(columns)
     if op == "opnorm":
         return float(np.linalg.norm(dense, 2))
-    place = position(k, rows)
-    solution = GeneralProblem(rows, rows, vectors={place} if op == "eigvec" else set())(dense[None])
-    return solution.values[0, place] if op == "eig" else solution.vectors[0, :, 0]
+    values, vectors = eigh(dense, subset_by_index=[rows - 1 - position(k, rows)] * 2)
+    return values[0] if op == "eig" else krylov.oriented(vectors[:, 0])

@@ -8,6 +8,7 @@ from asymptotica.language import parse
 from asymptotica.language.arithmetic import whole_at
 from asymptotica.language.tree import randoms
 from asymptotica.numerics.rules import tensors as rules
+from asymptotica.numerics.tensors import krylov
 
 LET = """
 G ~ Gaussian(n, n, n); A ~ Gaussian(n, n); W ~ GOE(n); F ~ GOE(n^2); s ~ Normal(0, 1); x ~ Gaussian(n)
@@ -52,6 +53,20 @@ def test_symmetrised_power_equals_the_formed_one(text, monkeypatch):
     formed = draws(text, 2)
     monkeypatch.setattr(rules, "MATRIX_FREE_FROM", 2)
     assert_allclose(draws(text, 2), formed, rtol=1e-8, atol=1e-10)
+
+
+def test_a_large_matrix_is_probed_for_symmetry():
+    assert draws("eig(sum(kron(G[i], G[i]) + kron(G[i]', G[i]'), i, 1, n), 1)/n^2", 40, 1) == pytest.approx(
+        2, 0.05
+    )
+    with pytest.raises(numerics.TooLarge, match="symmetric"):
+        draws("eig(K, 1)", 40)
+
+
+def test_a_cluster_that_defeats_lanczos_is_solved_densely(monkeypatch):
+    expected = draws("eig(C + C', 2)", 16)
+    monkeypatch.setattr(krylov, "STEPS", 3)
+    assert_allclose(draws("eig(C + C', 2)", 16), expected, rtol=1e-9)
 
 
 def test_a_kronecker_sum_too_large_to_form_has_a_norm():

@@ -63,6 +63,10 @@ DECIDED = [
     (SLICES + "opnorm(flatten(symmetrise(G)))/n -> {} as n -> oo", "1/sqrt(6)", "1"),
     (SLICES + "opnorm(sympower({}, n, 2))^(1/4) = O(n^(3/4)) as n -> oo", "C", "K"),
     (SLICES + "injnorm(G)/sqrt(n) -> {} +- 0.000001 as n -> oo", "1.656998", "1.657"),
+    (SLICES + "P[opnorm({}) <= 3*n^(3/2)] -> 1 as n -> oo", "C", "K"),
+    (SLICES + "P[injnorm(G) <= {}*sqrt(n)] -> 1 as n -> oo", "1.66", "1.65"),
+    (SLICES + "E[opnorm(C)/n^(3/2)] -> {} as n -> oo", "2", "1"),
+    (SPIKED + "(eigvec(R + R', 1)'*planted(T))^2 -> {} as n -> oo where c > 1", "1 - 1/(2*c^4)", "0"),
     (SPIKED + "(recover(T)'*planted(T))^2 -> max(0, 1 - {}) as n -> oo", "1/(2*c^4)", "1/c^4"),
     (SPIKED + "eig((R + R')/2, 1)/n^(3/2) -> c^2 + 1/(2*c^2) as n -> oo {}", "where 2*c^4 > 1", ""),
 ]
@@ -92,8 +96,24 @@ def test_motzkin_is_not_called_a_sum_of_squares():
     assert "not a sum of squares" in steps
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        VECTORS + "sqrt(-x'*x - 1) >= 5",
+        UNIT + "x[1] >= 5 where x[1] > 2",
+        "x in Sphere(3); sqrt(x[1] - 2) <= -1",
+    ],
+)
+def test_a_claim_about_no_point_is_not_derived(claim):
+    assert outcome(claim) is None
+
+
 def test_an_unproved_pattern_gets_no_edge():
     assert outcome(SLICES + "opnorm(kron(G[1], G[1]))/n -> 2 as n -> oo") != "derived"
+    assert outcome(SLICES + "P[opnorm(sympower(C, n, 2)) <= 100*n^3] -> 1 as n -> oo") is None
+    assert outcome(SLICES + "P[opnorm(flatten(G)) <= n] -> 1 as n -> oo") is None
+    few = "G ~ Gaussian(2, n, n); K = sum(kron(G[i], G[i]), i, 1, 2); "
+    assert outcome(few + "opnorm(K - E[K])/n -> 2*sqrt(2) as n -> oo") is None
     assert outcome(SLICES + "opnorm(C*C)/n^3 -> 2 as n -> oo") != "derived"
 
 

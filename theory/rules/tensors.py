@@ -23,6 +23,7 @@ from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Estimate, Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.registry import closed_form, expansion, first_prover, limit, prover
+from asymptotica.theory.series.estimates import Estimator
 from asymptotica.theory.tensors import ground_state
 from asymptotica.theory.tensors.edges import Edge, edge, exponent, of_order
 from asymptotica.theory.tensors.network import Network
@@ -40,6 +41,7 @@ def contraction(ctx: Context, node: Apply) -> sympy.Expr | None:
     if node.shape or not _is_tensorial(node) or (node.op in ("E", "Var") and len(node.args) > 1):
         return None
     read = Reader(ctx)
+    network: Network | None
     if node.op == "Var":
         (a,) = node.args
         mean, square = (read(Apply("E", (x,))) for x in (a, Apply("mul", (a, a))))
@@ -156,6 +158,8 @@ def injective_norm(ctx: Context, node: Apply, order: int) -> Estimate | None:
     if not (pure and _grows(ctx, T) and len(set(T.shape)) == 1):
         return None
     n, height = ctx.closed(T.shape[0]), ground_state.CubicGroundState()
+    if exponent(n, ctx.moving) <= 0:
+        return None
     ctx.step(f"The mean number of critical points at height E·√n falls through 1 at E = {float(height):.7f}.")
     ctx.theorem(ground_state.THEOREM)
     if node.op == "multinorm":
@@ -164,6 +168,38 @@ def injective_norm(ctx: Context, node: Apply, order: int) -> Estimate | None:
         )
         n *= 3
     return Estimate(height * sympy.sqrt(n), sympy.sqrt(n), little=True)
+
+
+@expansion("E", priority=70)
+def mean_of_norm(ctx: Context, node: Apply, order: int) -> Estimate | None:
+    """A norm of a Gaussian polynomial has all its moments of one order, so its mean follows its limit."""
+    match node.args:
+        case (Apply("div", (a, scale)),) if not scale.is_random and _grows(ctx, a):
+            found, by = mean_of_norm(ctx, Apply("E", (a,)), order), ctx.closed(scale)
+            return found and Estimate(found.main / by, found.remainder / by, found.little)
+        case (Apply("opnorm" | "sv" | "eig") as norm,):
+            estimate = spectral_edge(ctx, norm, order)
+        case (Apply("injnorm" | "multinorm") as norm,):
+            estimate = injective_norm(ctx, norm, order)
+        case _:
+            return None
+    ctx.theorem("the moments of a Gaussian polynomial's norm are equivalent (Borell)")
+    return estimate
+
+
+@limit("P", priority=70)
+def high_probability(ctx: Context, node: Apply) -> sympy.Expr | None:
+    """P[A ≤ B] tends to 1 or 0 when A/B has a limit other than 1."""
+    match node.args:
+        case (Apply("le" | "lt", (a, b)) | Apply("ge" | "gt", (b, a)),) if _grows(ctx, node):
+            estimator = Estimator(ctx, 0, False)
+        case _:
+            return None
+    gap = estimator.scalar(b) - estimator.scalar(a)
+    for sign, chance in ((1, sympy.S.One), (-1, sympy.S.Zero)):
+        if ctx.proves(sign * gap > 0):
+            return chance
+    return None
 
 
 @limit("pow", "abs", "E", priority=40)
@@ -199,4 +235,6 @@ def _squared_cosine(ctx: Context, estimate: Expr, direction: Expr) -> sympy.Expr
         raise Unknown(f"the spike does not lie along {to_text(direction)}")
     if not found.theta and not (found.left and len(u.dimensions) == 1):
         return None
+    if found.left:
+        ctx.require(found.left > 0, "the noise does not vanish")
     return found.overlap()

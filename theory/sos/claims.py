@@ -8,10 +8,11 @@ from asymptotica.language import ClaimError
 from asymptotica.language.statements import Relation
 from asymptotica.language.tree import walk
 from asymptotica.theory.context import Context
+from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.sos.certificate import Certificate
 from asymptotica.theory.sos.entries import Entries
-from asymptotica.theory.sos.inequalities import Sign, is_algebraic, prove
+from asymptotica.theory.sos.inequalities import Sign, is_algebraic, is_vacuous, prove
 from asymptotica.theory.sos.invariants import Invariants
 from asymptotica.theory.sos.obstruction import obstruction
 from asymptotica.theory.sos.variables import Variables
@@ -43,6 +44,8 @@ def _prove(variables: Variables, work: float) -> bool | None:
     ]
     if (found := prove(goals, known, work)) is None:
         return None
+    if is_vacuous(goals, known):
+        raise Unknown("no point meets the hypotheses and gives the claim a value")
     proof, definitions = found
     for note in variables.notes:
         ctx.step(note)

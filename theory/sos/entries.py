@@ -1,7 +1,9 @@
 """Arrays of fixed size, with one variable for each entry."""
 
+import operator
 from functools import reduce
 from math import prod
+from typing import Any
 
 import numpy as np
 import sympy
@@ -59,57 +61,59 @@ class Entries(Variables):
             self.known.append(Sign((X * X).sum() - 1, "zero"))
         return np.tril(X) @ np.tril(X).T if kind in POSITIVE else X
 
-    def _algebra(self, op: str, args: tuple[Expr, ...], sizes: tuple[int, ...]) -> object:
-        match op, *args:
-            case "add", *terms:
-                return sum(self.array(term) for term in terms if term != ZERO)
-            case "pow", Apply("norm" | "fro", (a,)), _:
+    def _algebra(self, op: str, args: tuple[Expr, ...], sizes: tuple[int, ...]) -> Any:
+        match op, args:
+            case "add", [*terms]:
+                return reduce(
+                    np.add, (self.array(term) for term in terms if term != ZERO), np.zeros(sizes, int)
+                )
+            case "pow", [Apply("norm" | "fro", (a,)), _]:
                 return (self.array(a) ** 2).sum()
-            case "neg" | "mul" | "div" | "abs" | "sqrt", *_:
+            case "neg" | "mul" | "div" | "abs" | "sqrt", [*_]:
                 return np.frompyfunc(FUNCTIONS[op], len(args), 1)(*map(self.array, args))
-            case "matmul", a, b:
+            case "matmul", [a, b]:
                 return self.array(a) @ self.array(b)
-            case "matpow", a, k:
+            case "matpow", [a, k]:
                 return np.linalg.matrix_power(self.array(a), self.whole(k, MOST_FACTORS))
-            case "transpose", a:
+            case "transpose", [a]:
                 return self.array(a).T
-            case "matrix", *entries:
+            case "matrix", [*entries]:
                 return [self.scalar(entry) for entry in entries]
-            case "index", a, *selectors:
+            case "index", [a, *selectors]:
                 return self.array(a)[tuple(map(self._slice, selectors))]
-            case "sum" | "prod", term, index, first, last if not _rebinds(term, index):
+            case "sum" | "prod", [term, index, first, last] if not _rebinds(term, index):
                 values = range(self.whole(first), self.whole(last) + 1)
-                terms = [self.array(substitute(term, {index: number(i)})) for i in values]
+                parts = [self.array(substitute(term, {index: number(i)})) for i in values]
                 empty = np.zeros(sizes, dtype=int) if op == "sum" else np.eye(sizes[0], dtype=int)
-                return reduce(np.add if op == "sum" else np.matmul, terms, empty)
-            case "Id", _:
+                return reduce(operator.add if op == "sum" else operator.matmul, parts, empty)
+            case "Id", [_]:
                 return np.eye(sizes[0], dtype=int)
-            case "ones", _:
+            case "ones", [_]:
                 return np.ones(sizes, dtype=int)
-            case "e", i, _:
+            case "e", [i, _]:
                 return np.eye(sizes[0], dtype=int)[self._slice(i)]
         return None
 
-    def _function(self, op: str, args: tuple[Expr, ...]) -> object:
-        match op, *args:
-            case "tr", a:
+    def _function(self, op: str, args: tuple[Expr, ...]) -> Any:
+        match op, args:
+            case "tr", [a]:
                 return self.array(a).trace()
-            case "det" | "inv", a if len(M := self.array(a)) <= LARGEST_DETERMINANT:
+            case "det" | "inv", [a] if len(M := self.array(a)) <= LARGEST_DETERMINANT:
                 determinant = sympy.Matrix(M).det(method="berkowitz")
                 return determinant if op == "det" else np.array(sympy.Matrix(M).adjugate() / determinant)
-            case "diag", a:
+            case "diag", [a]:
                 return np.diag(self.array(a).ravel() if 1 in self.array(a).shape else self.array(a))
-            case "max" | "min", a:
+            case "max" | "min", [a]:
                 return FUNCTIONS[op](*self.array(a).ravel())
-            case "kron", a, b:
+            case "kron", [a, b]:
                 return np.kron(self.array(a), self.array(b))
-            case "kronpow", a, d:
+            case "kronpow", [a, d]:
                 return reduce(np.kron, [self.array(a)] * self.whole(d, MOST_FACTORS))
-            case "vec", a:
+            case "vec", [a]:
                 return self.array(a).T.ravel()
-            case "flatten", T:
+            case "flatten", [T]:
                 return self.array(T).ravel()
-            case "contract", T, *vectors:
+            case "contract", [T, *vectors]:
                 x, y, z = (self.array(v).ravel() for v in (vectors * 3)[:3])
                 return self.array(T) @ z @ y @ x
         return None

@@ -19,6 +19,7 @@ from asymptotica.theory.sos.search import certify
 
 # Most claims that come here with roots and cases are ones that nothing will prove, so they get less work.
 SHARE_WITH_CASES = 0.2
+WORK_ON_VACUITY = 0.1
 WORK_PER_GOAL = 0.004
 MOST_COEFFICIENTS = 200_000
 HIGHEST_DEGREE = 40
@@ -52,6 +53,14 @@ def prove(
         if (proof := prover.prove_all((goal, known) for goal in goals)) is not None:
             return proof, prover.definitions
     return None
+
+
+def is_vacuous(goals: Sequence[Sign], known: Sequence[Sign]) -> bool:
+    """Whether a brief search shows that no point meets the facts and gives the goals' roots a real value."""
+    roots = [power for goal in goals for power in goal.value.atoms(sympy.Pow) if not power.exp.is_Integer]
+    facts = [*known, *(Sign(root.base, "nonnegative") for root in sorted(roots, key=sympy.default_sort_key))]
+    prover = _Prover(Budget(WORK_ON_VACUITY), raise_degree=False)
+    return prover.prove(Sign(sympy.S.NegativeOne, "nonnegative"), facts) is not None
 
 
 class _Prover:

@@ -41,7 +41,7 @@ def obstruction(polynomial: sympy.Expr) -> Obstruction | None:
     # The solver's moment matrix is singular. A little of the Gaussian's makes it survive rounding.
     gaussian = {powers: _gaussian_moment(powers) for powers in system.rows}
     share = -solution.margin * solution.scale / (2 * max(abs(float(_apply(gaussian, p))), solution.scale))
-    mixed = {m: y + share * gaussian[m] for m, y in zip(system.rows, solution.moments, strict=True)}
+    mixed = {m: y + share * float(gaussian[m]) for m, y in zip(system.rows, solution.moments, strict=True)}
     mass = mixed[support(ring.one)[0]]
     for grid in GRIDS if mass > 0 else ():
         moments = {powers: fmpq(round(y / mass * grid), grid) for powers, y in mixed.items()}
@@ -52,8 +52,8 @@ def obstruction(polynomial: sympy.Expr) -> Obstruction | None:
     return None
 
 
-def _gaussian_moment(powers: Exponents) -> int:
-    return prod(0 if k % 2 else prod(range(1, k, 2)) for k in powers)
+def _gaussian_moment(powers: Exponents) -> fmpq:
+    return fmpq(prod(0 if k % 2 else prod(range(1, k, 2)) for k in powers))
 
 
 def _apply(moments: dict[Exponents, fmpq], polynomial: Polynomial) -> fmpq:

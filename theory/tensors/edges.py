@@ -84,8 +84,9 @@ def of_order(value: sympy.Expr, n: sympy.Symbol, order: sympy.Expr) -> sympy.Exp
 
 
 def edge(M: Network, n: sympy.Symbol) -> Edge:
-    if any(exponent(dimension, n) != 1 for dimension in M.dimensions) or not all(M.axes):
-        raise Unknown(f"the sizes of the matrix do not all grow in proportion to {n}")
+    inner = (dimension for diagram in M.terms for array, _ in diagram.nodes for dimension in array.dimensions)
+    if any(exponent(dimension, n) != 1 for dimension in {*M.dimensions, *inner}) or not all(M.axes):
+        raise Unknown(f"the sizes of the arrays do not all grow in proportion to {n}")
     if any(diagram.of_kind("any") or len(diagram.of_kind("gaussian")) > 2 for diagram in M.terms):
         raise Unknown("the matrix is not of degree 2 or less in Gaussian arrays")
     mean = M.expectation("gaussian")

@@ -162,7 +162,11 @@ class Network:
 
         def close(diagram: Diagram, coefficient: sympy.Expr) -> tuple[Diagram, sympy.Expr]:
             marks = [node for node in diagram.of_kind("basis") if node[0].name[0] == index]
-            if first != 1 or any(array.dimensions != (last,) for array, _ in marks):
+            if (
+                first != 1
+                or not last.is_nonnegative
+                or any(array.dimensions != (last,) for array, _ in marks)
+            ):
                 raise Unknown("a sum does not run over a whole axis")
             rest, loops = joined([node for node in diagram.nodes if node not in marks], diagram.outputs)
             return rest, coefficient * loops * (1 if marks else last)

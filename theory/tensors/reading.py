@@ -57,76 +57,76 @@ class Reader:
         return None
 
     def _algebra(self, op: str, args: tuple[Expr, ...]) -> Network | None:
-        match op, *args:
-            case "add", *terms:
+        match op, args:
+            case "add", [*terms]:
                 return reduce(Network.__add__, map(self, terms))
-            case "neg", a:
+            case "neg", [a]:
                 return self(a).scaled(-1)
-            case "mul", a, b:
+            case "mul", [a, b]:
                 return self(b).times(self(a)) if b.shape else self(a).times(self(b))
-            case "div", a, b if not free_indices(b):
+            case "div", [a, b] if not free_indices(b):
                 return self(a).scaled(1 / self.scalar(b))
-            case "matmul", a, b:
+            case "matmul", [a, b]:
                 return self(a) @ self(b)
-            case "pow", Apply("norm" | "fro", (a,)), Number(k) if k in range(2, HIGHEST_POWER + 1, 2):
+            case "pow", [Apply("norm" | "fro", (a,)), Number(k)] if k in range(2, HIGHEST_POWER + 1, 2):
                 return reduce(Network.times, [self.squared_norm(a)] * (int(k) // 2))
-            case "pow" | "matpow", a, Number(k) if k in range(1, HIGHEST_POWER + 1):
+            case "pow" | "matpow", [a, Number(k)] if k in range(1, HIGHEST_POWER + 1):
                 return reduce(Network.__matmul__, [self(a)] * int(k))
-            case "transpose", a:
+            case "transpose", [a]:
                 return self(a).T
-            case "tr", a:
+            case "tr", [a]:
                 return self(a).trace
-            case "index", array, *selectors:
+            case "index", [array, *selectors]:
                 return self._indexed(array, selectors)
-            case "sum", term, Index(name), first, last:
+            case "sum", [term, Index(name), first, last]:
                 return self(term).summed(f"@{name}", self.ctx.closed(first), self.ctx.closed(last))
-            case "E", a if all(drawn.law.op in GAUSSIAN_LAWS for drawn in randoms(a)):
+            case "E", [a] if all(drawn.law.op in GAUSSIAN_LAWS for drawn in randoms(a)):
                 return Reader(self.ctx)(a).expectation("gaussian", "sphere")
         return None
 
     def _built(self, op: str, args: tuple[Expr, ...]) -> Network | None:
-        match op, *args:
-            case "Id", n:
+        match op, args:
+            case "Id", [n]:
                 return Network.identity(self.axis(n))
-            case "ones", n:
+            case "ones", [n]:
                 return Network.ones(self.axis(n))
-            case "e", i, n:
+            case "e", [i, n]:
                 return self._basis(i, self.axis(n))
-            case "swap", n:
+            case "swap", [n]:
                 one = Network.identity(self.axis(n))
                 return one.outer(one).contracted([[0, 2], [3, 1]])
-            case "planted", Random(name, Apply("SpikedTensor", (n, _))), k if k == ONE:
+            case "planted", [Random(name, Apply("SpikedTensor", (n, _))), k] if k == ONE:
                 return Network.array((name, "planted"), "sphere", self.axis(n), ())
-            case "noise", Random(name, Apply("SpikedTensor", (n, _))):
+            case "noise", [Random(name, Apply("SpikedTensor", (n, _)))]:
                 return Network.array((name, "noise"), "gaussian", *[self.axis(n)] * 3)
         return None
 
     def _tensorial(self, op: str, args: tuple[Expr, ...]) -> Network | None:
-        match op, *args:
-            case "kron", a, b:
+        match op, args:
+            case "kron", [a, b]:
                 return self(a).kron(self(b))
-            case "kronpow", a, d:
+            case "kronpow", [a, d]:
                 return reduce(Network.kron, [self(a)] * self.count(d))
-            case "vec", a:
+            case "vec", [a]:
                 return self(a).contracted([[1, 0], []])
-            case "flatten", T:
+            case "flatten", [T]:
                 return self(T).contracted([[0], [1, 2]])
-            case "contract", T, *vectors:
+            case "contract", [T, *vectors]:
                 network = self(T)
                 for x in (vectors * 3)[:3]:
                     rest = [[k] for k in range(1, len(network.axes))]
                     network = network.outer(self(x).contracted([[0, 1]])).contracted(rest, (0, len(rest) + 1))
                 return network.contracted([[], []])
-            case "ptrace", a, n:
+            case "ptrace", [a, n]:
                 M, first = self(a), self.axis(n)
                 rows, columns, k = M.legs(0), M.legs(1), len(first)
                 if M.axes[0][:k] == M.axes[1][:k] == first:
                     return M.rewired(rows[k:], columns[k:], traced=zip(rows[:k], columns[:k], strict=True))
-            case "symmetrise", T if all(len(axis) == 1 for axis in self(T).axes):
+            case "symmetrise", [T] if all(len(axis) == 1 for axis in self(T).axes):
                 return self(T).averaged(range(3))
-            case "symrep", F, n if set(self(F).dimensions) == {self.ctx.closed(n)}:
+            case "symrep", [F, n] if set(self(F).dimensions) == {self.ctx.closed(n)}:
                 return self(F).averaged(range(len(self(F).dimensions)))
-            case "sympower", F, n, d if set(self(F).dimensions) == {self.ctx.closed(n)}:
+            case "sympower", [F, n, d] if set(self(F).dimensions) == {self.ctx.closed(n)}:
                 return symmetrised_power(self(F), self.count(d))
         return None
 
