@@ -10,7 +10,7 @@ from asymptotica.theory.free import sums
 from asymptotica.theory.free.convolution import Convolution
 from asymptotica.theory.free.fixed_size import FixedSize
 from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
-from asymptotica.theory.free.merging import merged, recentred
+from asymptotica.theory.free.merging import merged
 from asymptotica.theory.free.noise import Noise
 from asymptotica.theory.free.orders import grows
 from asymptotica.theory.free.spectra import Spectrum, split
@@ -21,14 +21,14 @@ from asymptotica.theory.moments.chains import to_scalar
 from asymptotica.theory.moments.formulas import without_signs
 from asymptotica.theory.moments.letters import Leg, Letter, Source
 from asymptotica.theory.moments.networks import Component, Draft
-from asymptotica.theory.moments.polynomials import Polynomial
-from asymptotica.theory.moments.reading import Reader, Statistic
+from asymptotica.theory.moments.polynomials import Polynomial, Statistic
+from asymptotica.theory.moments.reading import Reader
 
 
 class Asymptotics:
     def __init__(self, ctx: Context) -> None:
         self.ctx = ctx
-        self.reader = Reader(ctx)
+        self.reader = Reader(ctx, centred=True)
         self.fluctuations = Fluctuations(self.reader)
         self.noises: dict[Source, Noise] = {}
         self.signs: list[sp.Symbol] = []  # each is ±1
@@ -46,6 +46,7 @@ class Asymptotics:
             if self.ctx.moves(self.ctx.atoms[atom]):
                 raise Unknown(f"no limit is known for {atom}")
         value = value.xreplace({x: self._exponential(x) for x in self.reader.among(value)})
+        value = without_signs(value, self.signs)
         value = value.xreplace(
             {x: self._statistic(self.reader.statistics[x]) for x in self.reader.among(value)}
         )
@@ -54,18 +55,22 @@ class Asymptotics:
         return without_signs(value, self.signs)
 
     def _exponential(self, symbol: sp.Symbol) -> sp.Expr:
-        """A positive determinant as the exponential of its logarithm, so that its roots simplify."""
+        """A determinant through the exponential of its logarithm, so that its roots simplify."""
         s = self.reader.statistics[symbol]
         if s.op != "det":
             return symbol
         shift, N = functions.without_identity(s.of, s.sizes[0])
         letter = functions.as_letter(N, s.sizes[0])
-        full = letter and self.ctx.proves(
+        if letter is None or not self.ctx.proves(
             (shift > 0) | (s.sizes[0] <= letter.source.sizes[1 - letter.sides[0]])
-        )
-        if not (letter and full and self.ctx.proves(shift >= 0) and self.ctx.proves(letter.profile > 0)):
-            raise Unknown("the sign of the determinant is not known")
-        return sp.exp(self.reader.symbol(replace(s, op="logdet")))
+        ):
+            raise Unknown("no rule gives the limit of this determinant")
+        size = sp.exp(self.reader.symbol(replace(s, op="logdet")))
+        return size if self.ctx.proves((shift >= 0) & (letter.profile > 0)) else size * self._sign(s)
+
+    def _sign(self, s: Statistic) -> sp.Symbol:
+        self.signs.append(self.fluctuations.new(Fluctuation(frozenset(s.of.sources), tame=True)))
+        return self.signs[-1]
 
     def value(self, scalar: Polynomial) -> sp.Expr:
         terms = (weight * sp.Mul(*map(self._component, network)) for weight, network in scalar)
@@ -108,11 +113,11 @@ class Asymptotics:
             if not grows(self.ctx, size):
                 self._spectra[M] = FixedSize(self, M, size)
             else:
-                centred = recentred(M.tidied())
-                N = functions.without_identity(split(centred)[0], size)[1]
+                tidy = M.tidied()
+                N = functions.without_identity(split(tidy)[0], size)[1]
                 letter = functions.as_letter(N, size) or merged(self, N, size)
                 self._spectra[M] = (
-                    Spectrum(self, centred, size, letter) if letter else Convolution(self, centred, size)
+                    Spectrum(self, tidy, size, letter) if letter else Convolution(self, tidy, size)
                 )
         return self._spectra[M]
 
@@ -170,7 +175,4 @@ class Asymptotics:
         if any(source.kind == "opaque" for source in a.sources):
             raise Unknown("no rule gives the angle between two eigenvectors")
         size = sp.sqrt(spectrum.overlap(s.k, a))
-        if a == models.basis(a.algebra, 1, s.sizes[0]):
-            return size
-        self.signs.append(self.fluctuations.new(Fluctuation(frozenset(s.of.sources), tame=True)))
-        return self.signs[-1] * size
+        return size if a == models.basis(a.algebra, 1, s.sizes[0]) else size * self._sign(s)

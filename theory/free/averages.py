@@ -2,13 +2,14 @@
 
 import sympy as sp
 
-from asymptotica.language.tree import Apply, Expr, Number, is_call
+from asymptotica.language.tree import Apply, Expr, Number, apply, is_call, randoms
 from asymptotica.theory.free.asymptotics import Asymptotics
 from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
 from asymptotica.theory.free.orders import leading
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments import integrals
 from asymptotica.theory.moments.formulas import factored, is_finite
+from asymptotica.theory.moments.models import law_of
 from asymptotica.theory.series.power_series import Bounded, Vanishing
 
 MAX_MONOMIALS = 40
@@ -109,9 +110,15 @@ def _moment(fluctuations: Fluctuations, monomial: sp.Expr) -> sp.Expr:
         return monomial
     if known is not None and known.bias is not None and (bias := ctx.attempt(known.bias)) is not None:
         return (bias + fluctuations.small()) / sp.sqrt(ctx.moving)
-    basic = known and fluctuations.variables.laws.get(known.law)
-    if basic and basic.law and basic.law.name == "TracyWidom":
-        return -_positive(fluctuations)
+    z, k = monomial.as_base_exp()
+    basic = fluctuations.variables.laws.get(fluctuations.known[z].law) if z in fluctuations.known else None
+    if basic and basic.law and basic.law.name == "TracyWidom" and k <= 2:
+        for T in randoms(*ctx.claim.expressions):
+            if T.law.op == "TracyWidom" and law_of(ctx, T.law) == basic.law:
+                mean, variance = (ctx.scalar(apply(op, T)) for op in ("E", "Var"))
+                return mean**k + (k - 1) * variance + fluctuations.small()
+        if k == 1:
+            return -_positive(fluctuations)
     limit = ctx.attempt(lambda: _mean(fluctuations, monomial))
     return fluctuations.new(Fluctuation(frozenset())) if limit is None else limit + fluctuations.small()
 

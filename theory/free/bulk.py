@@ -267,7 +267,8 @@ def _has_root(value: sp.Expr) -> bool:
 
 def _linear_factors(value: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
     """c and the multiplicity m of each z, where |value| = |c·Π (x − z)^m|."""
-    scale, roots = sp.S.One, {}
+    scale = sp.S.One
+    roots: dict[sp.Expr, sp.Expr] = {}
     for factor in sp.Mul.make_args(factored(value.replace(sp.Abs, sp.Id))):
         base, m = factor.as_base_exp()
         if not factor.has(x):

@@ -76,7 +76,7 @@ class FixedSize:
         return inside + self.error * self._tight()
 
     def _leaks(self, projection: Polynomial) -> bool:
-        """Whether the noise turns an eigenvector by the order of `error`, and seldom much less (Carbery–Wright)."""
+        """Whether an eigenvector turns by the order of `error`, and seldom much less (Carbery–Wright)."""
         if any(source.kind != "gaussian" for source in self.M.sources):
             return False
         leak = (self.M @ projection - projection @ self.M @ projection).squared_norm

@@ -12,7 +12,7 @@ from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.averaging import STANDARD_NORMAL
 from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.formulas import derivative, factored
-from asymptotica.theory.moments.letters import Source, related
+from asymptotica.theory.moments.letters import Source
 from asymptotica.theory.moments.polynomials import Polynomial
 from asymptotica.theory.moments.reading import Reader
 from asymptotica.theory.moments.variables import Variables
@@ -128,8 +128,8 @@ class Fluctuations:
         a, b = self.known[x], self.known[y]
         if x == y and a.variance is not None:
             return a.variance()
-        if not related(a.sources, b.sources) or any(
-            u.driver and not related(u.driver, v.sources) for u, v in ((a, b), (b, a))
+        if not a.sources & b.sources or any(
+            u.driver and not u.driver & v.sources for u, v in ((a, b), (b, a))
         ):
             return sp.S.Zero
         if a.family is not None and a.family is b.family:
@@ -155,7 +155,7 @@ class Fluctuations:
         present = {symbol: self.known[symbol] for symbol in self.among(value)}
         normal = [symbol for symbol, z in present.items() if z.gaussian]
         for z in present.values():
-            tied = any(related(z.sources, other.sources) for other in present.values() if other is not z)
+            tied = any(z.sources & other.sources for other in present.values() if other is not z)
             if not z.gaussian and (z.law is None or tied):
                 raise Unknown("no rule gives the limit law of its fluctuations")
         if value.atoms(Bounded) - present.keys():

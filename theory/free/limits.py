@@ -1,11 +1,12 @@
 """Expansions, limit laws and growth rates of whole expressions."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, cast
 
 import sympy as sp
 
-from asymptotica.language.tree import AVERAGES, Apply, Expr, is_call
+from asymptotica.language.tree import AVERAGES, Apply, Expr
 from asymptotica.theory.context import Context
 from asymptotica.theory.free.asymptotics import Asymptotics
 from asymptotica.theory.free.averages import average
@@ -15,37 +16,45 @@ from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import integrals
 from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.formulas import derivative, without_signs
+from asymptotica.theory.moments.rotations import simplified_in_law
 from asymptotica.theory.moments.statistics import Realiser
 from asymptotica.theory.moments.variables import Basic
 from asymptotica.theory.series.power_series import Bounded, slack
 
 Answer = TypeVar("Answer")
+Expand = Callable[[Asymptotics, sp.Expr], sp.Expr]
 Question = Callable[[Fluctuations, sp.Expr], Answer]
 
 
 def answer(ctx: Context, node: Expr, question: Question[Answer]) -> Answer:
     """Ask about a scalar's expansion by the limit theorems, or failing that about its exact law's."""
 
-    def through(expand: Callable[[Asymptotics, sp.Expr], sp.Expr]) -> Answer:
-        return question(*ctx.remembered((expand, node), lambda: expanded(expand)))
+    def through(expand: Expand, *, rotated: bool) -> Answer:
+        tree = simplified_in_law(ctx, node) if rotated and node.is_random else node
+        return question(*ctx.remembered((expand, tree), lambda: _expanded(ctx, tree, expand)))
 
-    def expanded(expand: Callable[[Asymptotics, sp.Expr], sp.Expr]) -> tuple[Fluctuations, sp.Expr]:
-        asymptotics = Asymptotics(ctx)
-        formula = asymptotics.reader.formula(node)
-        means = {atom: ctx.atoms[atom] for atom in ctx.atoms_in(formula) if ctx.moves(ctx.atoms[atom])}
-        if not all(is_call(tree, *AVERAGES) for tree in means.values()):
-            raise Unknown("no limit is known for a part without randomness")
-        formula = formula.xreplace(
-            {atom: average(asymptotics, tree) for atom, tree in means.items() if isinstance(tree, Apply)}
-        )
-        return asymptotics.fluctuations, expand(asymptotics, formula)
+    reasons = []
+    for expand, rotated in (
+        (Asymptotics.formula, False),
+        (Asymptotics.formula, True),
+        (_from_exact_law, True),
+    ):
+        if (found := ctx.attempt(partial(through, expand, rotated=rotated))) is not None:
+            return cast(Answer, found)
+        reasons.append(ctx.last_reason())
+        if not node.is_random:
+            break
+    raise Unknown(reasons[0])
 
-    found = ctx.attempt(lambda: through(Asymptotics.formula))
-    reason = ctx.reasons[-1:]
-    found = ctx.attempt(lambda: through(_from_exact_law)) if found is None and node.is_random else found
-    if found is None:
-        raise Unknown(*reason)
-    return found  # type: ignore[no-any-return]
+
+def _expanded(ctx: Context, node: Expr, expand: Expand) -> tuple[Fluctuations, sp.Expr]:
+    asymptotics = Asymptotics(ctx)
+    formula = asymptotics.reader.formula(node)
+    for atom in ctx.atoms_in(formula):
+        tree = ctx.atoms[atom]
+        if isinstance(tree, Apply) and tree.op in AVERAGES and ctx.moves(tree):
+            formula = formula.xreplace({atom: average(asymptotics, tree)})
+    return asymptotics.fluctuations, expand(asymptotics, formula)
 
 
 def _from_exact_law(asymptotics: Asymptotics, formula: sp.Expr) -> sp.Expr:
@@ -89,7 +98,7 @@ def _basic(fluctuations: Fluctuations, basic: Basic) -> sp.Expr:
         x, y = (_basic(fluctuations, Basic("gamma", (shape,))) for shape in basic.args)
         return x / (x + y)
     if basic.kind == "gammas" and grows(ctx, basic.args[0]):
-        mean, variance = integrals.gamma_run(*basic.args, sp.S.Zero, 2)[1]
+        mean, variance = integrals.gamma_run(basic, sp.S.Zero, 2)[1]
         return mean + sp.sqrt(variance) * normal()
     raise Unknown("no rule gives the limit of this law")
 

@@ -1,55 +1,17 @@
-"""Rewrite the noise in a matrix as one centred matrix of independent entries, where it is one."""
+"""Sums of independent random matrices that are again one Wigner matrix, or one Gram matrix."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from asymptotica.language.tree import apply
-from asymptotica.theory.moments.averaging import entry_scale
 from asymptotica.theory.moments.chains import product
 from asymptotica.theory.moments.formulas import factored
-from asymptotica.theory.moments.integrals import mean_under
-from asymptotica.theory.moments.letters import ENTRY, RIGHT, Letter, Source
-from asymptotica.theory.moments.networks import Draft
+from asymptotica.theory.moments.letters import RIGHT, Letter, Source
 from asymptotica.theory.moments.polynomials import Polynomial
 
 if TYPE_CHECKING:
     from asymptotica.theory.free.asymptotics import Asymptotics
-
-
-def recentred(M: Polynomial) -> Polynomial:
-    """A Wigner matrix whose entries have a mean is a centred one plus a constant matrix."""
-    ctx = M.algebra.ctx
-    for source in M.sources:
-        letters = [[f for part in network for f in part.letters if f.source == source] for network in M.terms]
-        if (
-            source.entries is None
-            or not source.hermitian
-            or any(found not in ([], [source.letter()]) for found in letters)
-        ):
-            continue
-        mean = mean_under(ctx, source.entries, ENTRY, ENTRY)
-        if mean != 0:
-            M = _centred(M, source, mean)
-    return M
-
-
-def _centred(M: Polynomial, source: Source, mean: sp.Expr) -> Polynomial:
-    assert source.entries is not None
-    centred = replace(source, entries=replace(source.entries, shift=source.entries.shift - mean))
-
-    def swap(draft: Draft) -> None:
-        for _, at in draft.take_letters(source):
-            draft.factors.append((centred.letter(), at))
-
-    def drop(draft: Draft) -> None:
-        draft.take_letters(source)
-
-    with_it = Polynomial.total(
-        M.algebra, (term for term in M if any(source in part.sources for part in term[1]))
-    )
-    return M.edited(swap) + with_it.edited(drop).scaled(mean * entry_scale(source))
 
 
 def merged(asymptotics: "Asymptotics", N: Polynomial, size: sp.Expr) -> Letter | None:

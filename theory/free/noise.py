@@ -12,7 +12,7 @@ from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
 from asymptotica.theory.free.orders import general_limit, grows, order, settled
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.cases import holds
-from asymptotica.theory.moments.formulas import derivative, factored
+from asymptotica.theory.moments.formulas import derivative, factored, is_finite
 from asymptotica.theory.moments.integrals import mean_under
 from asymptotica.theory.moments.letters import ENTRY, Source
 from asymptotica.theory.moments.polynomials import Polynomial
@@ -71,6 +71,11 @@ class Noise:
         """Whether both sizes grow at one rate."""
         return self.bulk.ratio is None or settled(self.ctx, self.bulk.ratio) != 0
 
+    @property
+    def is_square(self) -> bool:
+        """Whether the bulk of a Gram matrix reaches 0, where its edge is hard."""
+        return self.bulk.ratio is not None and holds(self.ctx, sp.Eq(settled(self.ctx, self.bulk.ratio), 1))
+
     def confined(self) -> None:
         """No eigenvalue strays from the bulk if the entries have a finite fourth moment."""
         for law in (source.entries for source in self.members if source.entries):
@@ -98,7 +103,10 @@ class Noise:
 
     def size_of(self, f: sp.Expr) -> sp.Expr:
         """A power of n that bounds how much f varies."""
-        return order(self.ctx, derivative(f, self.x))
+        smooth = f.replace(sp.Abs, sp.Id)
+        return order(
+            self.ctx, f if smooth.has(sp.Piecewise, sp.sign, sp.Max, sp.Min) else derivative(smooth, self.x)
+        )
 
     def is_tame(self, f: sp.Expr) -> bool:
         """Whether the statistics of f have bounded moments: a pole that an eigenvalue may hit spoils them."""
@@ -107,21 +115,29 @@ class Noise:
             self.bulk.ratio is not None and z != Z and self.ctx.proves(z <= 0) for z in poles
         )
 
+    def _is_clear_of_bulk(self, z: sp.Expr) -> bool:
+        if z == 0 and self.bulk.ratio is not None:
+            return not self.is_square
+        return self.ctx.attempt(lambda: self.bulk.y(z)) is not None
+
+    def _is_power(self, f: sp.Expr) -> bool:
+        base, exponent = f.as_independent(self.x, as_Add=False)[1].as_base_exp()
+        return bool(self.gaussian and base in (self.x, abs(self.x)) and exponent.is_positive)
+
     def _trace(self, f: sp.Expr) -> sp.Expr:
         """Σ f(x), with its fluctuation."""
         ctx, x, bulk = self.ctx, self.x, self.bulk
         centre, parts = self.total(f), ctx.attempt(lambda: bulk.parts(f, x))
         self.confined()
-        if parts is None:
-            return centre + self.count * order(ctx, f) * self.fluctuations.small(self.members)
-        hard = (
-            any(z == 0 for _, z, _ in parts[1])
-            and bulk.ratio is not None
-            and holds(ctx, sp.Eq(bulk.law.args[0], 1))
-        )
-        if hard and (not self.gaussian or any(m for _, z, m in parts[1] if z == 0)):
-            raise Unknown("the function is singular at the hard edge")
-        if hard or not self.gaussian or any(weight.has(x) for weight, _, _ in parts[1]):
+        if parts is None or not all(self._is_clear_of_bulk(z) for _, z, _ in parts[1]):
+            continuous = is_finite(f.subs(x, 0)) and not f.has(sp.Piecewise, sp.sign, sp.floor, sp.ceiling)
+            pole = parts is not None and any(m and not self._is_clear_of_bulk(z) for _, z, m in parts[1])
+            if pole or not (continuous or self.gaussian):
+                raise Unknown("the function is singular on the bulk")
+            return centre + self.count * self.size_of(f) * self.fluctuations.small(
+                self.members, tame=self._is_power(f)
+            )
+        if not self.gaussian or any(weight.has(x) for weight, _, _ in parts[1]):
             return centre + self.count * self.size_of(f) * self.fluctuations.small(self.members)
         scale = self.size_of(f) * (1 if self.proportional else order(ctx, sp.sqrt(bulk.b)))
         if scale == 0:
@@ -188,7 +204,7 @@ class Noise:
         self.confined()
         ctx.theorem("the extreme eigenvalues tend to the edges of the bulk (Geman; Bai and Yin)")
         c, edge, tame = bulk.ratio, bulk.edge(side), self.gaussian
-        if c is not None and side < 0 and not holds(ctx, sp.Ne(settled(ctx, c), 1)):
+        if side < 0 and self.is_square:
             return (
                 self._hard_edge(rank)
                 if sharp and not critical and c == 1

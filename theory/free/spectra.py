@@ -9,17 +9,19 @@ import sympy as sp
 
 from asymptotica.theory.free.fluctuations import Fluctuation
 from asymptotica.theory.free.noise import Noise, has_all_moments
-from asymptotica.theory.free.orders import general_limit, grows, leading, order, settled
-from asymptotica.theory.free.spikes import Root, Spikes
+from asymptotica.theory.free.orders import general_limit, leading, order, settled
+from asymptotica.theory.free.spikes import Root, Spikes, outer_products
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.formulas import derivative, factored
-from asymptotica.theory.moments.letters import Letter, related
+from asymptotica.theory.moments.letters import Letter
 from asymptotica.theory.moments.polynomials import Polynomial
 
 if TYPE_CHECKING:
     from asymptotica.theory.free.asymptotics import Asymptotics
+
+_SOME_RANK = 2  # nothing is claimed of the second that does not hold for every fixed rank
 
 
 def split(M: Polynomial) -> tuple[Polynomial, Polynomial]:
@@ -94,8 +96,10 @@ class Spectrum:
         """The side of the bulk, and either a group of outliers or the rank at the edge."""
         if (self.size - k).is_Integer:
             k -= self.size + 1
-        if not k.is_Integer:
+        if k.has(self.ctx.moving) or (self.spikes and not k.is_Integer):
             raise Unknown("limits are derived for eigenvalues of a fixed rank")
+        if not k.is_Integer:
+            return self.direction * (1 if holds(self.ctx, k > 0) else -1), _SOME_RANK, None
         side, rank = self.direction * int(sp.sign(k)), abs(int(k))
         for group in self.spikes.outliers(side) if self.spikes else ():
             if side < 0 and self._has_zeros() and holds(self.ctx, self.spikes.position(group[0]) >= 0):  # type: ignore[union-attr]
@@ -110,12 +114,21 @@ class Spectrum:
 
     @cached_property
     def _giant(self) -> sp.Expr | None:
-        """The strength of a single spike that outgrows the noise, as the mean of the entries does."""
-        if len(self.low_rank.terms) != 1 or not self.M.is_hermitian or not self.f.is_polynomial(self.noise.x):
+        """The strength of one spike that outgrows the noise, as the mean of the entries does.
+
+        In a Gram matrix it has cross terms with the noise, which add an eigenvalue of the other sign.
+        """
+        pairs = {(column, row) for _, column, row in outer_products(self.low_rank)}
+        single = len(pairs) <= 3 and sum(column == row for column, row in pairs) == 1
+        if not single or not self.M.is_hermitian or derivative(self.f, self.noise.x).has(self.noise.x):
             return None
         strength = self.asymptotics.value(self.low_rank.trace)
         size = self.fluctuations.centre(strength)
-        return strength if leading(self.ctx, size / order(self.ctx, self.f))[1] > 0 else None
+        bulk = order(self.ctx, self.f)
+        if leading(self.ctx, size / bulk)[1] <= 0:
+            return None
+        determinant = self.asymptotics.value(self.low_rank.trace.power(2) - self.low_rank.squared_norm)
+        return strength if leading(self.ctx, determinant / (size * bulk))[1] <= 0 else None
 
     def _beside_giant(self, strength: sp.Expr, k: sp.Expr) -> sp.Expr:
         """The top eigenvalue follows the spike (Weyl), and the others interlace with those of the noise."""
@@ -124,7 +137,10 @@ class Spectrum:
             raise Unknown("the strength of a spike stays random")
         self.noise.confined()
         self.ctx.theorem("Weyl's inequalities")
-        if k == (1 if holds(self.ctx, coefficient > 0) else -1):
+        end = 1 if holds(self.ctx, coefficient > 0) else -1
+        if k * end < 0 and len(self.low_rank.terms) > 1:
+            raise Unknown("a part of the model outgrows the noise")
+        if k == end:
             return strength + order(self.ctx, self.f) * self.fluctuations.new(
                 Fluctuation(frozenset(self.M.sources))
             )
@@ -170,7 +186,7 @@ class Spectrum:
         critical = spikes.may_be_critical(side) if spikes else []
         sharp = spikes is None or (spikes.is_sharp and not any(root.y != root.limit for root in critical))
         if (critical and self.noise.bulk.b.has(self.ctx.moving)) or (
-            spikes and side < 0 and self.size == self.other and self.noise.bulk.ratio
+            spikes and side < 0 and self.noise.is_square
         ):
             sharp = False
         value = self.noise.edge(side, rank, sharp=sharp, critical=bool(critical))
@@ -186,7 +202,7 @@ class Spectrum:
 
     def overlap(self, k: sp.Expr, a: Polynomial) -> sp.Expr:
         """|a'v|² for the k-th unit eigenvector v, and a vector a that does not depend on v."""
-        if related(self.noise.members, set(a.sources) - {self.letter.source}):
+        if self.noise.members & set(a.sources) - {self.letter.source}:
             raise Unknown("the vector depends on a part of the noise")
         side, _, group = self._place(k)
         spikes, n = self.spikes, self.ctx.moving
@@ -204,16 +220,10 @@ class Spectrum:
             if not sharp or group[0].y != group[0].limit or limit == 0:
                 return scale * (limit + small)
             return scale * (limit + spikes.new(centred=True) / sp.sqrt(n))
-        if related(self.noise.members, a.sources) or (
-            not self.noise.gaussian and not self.noise.proportional
-        ):
+        if self.noise.members & set(a.sources) or (not self.noise.gaussian and not self.noise.proportional):
             raise Unknown("the vector depends on the noise")
         self.noise.confined()
-        if not grows(self.ctx, self.size) or (
-            side < 0
-            and self.noise.bulk.ratio is not None
-            and not holds(self.ctx, sp.Ne(self.noise.bulk.law.args[0], 1))
-        ):
+        if side < 0 and self.noise.is_square:
             raise Unknown("no rule gives an eigenvector at the hard edge")
         self.ctx.theorem("an eigenvector at the edge of the bulk is asymptotically orthogonal to the spikes")
         critical = spikes.may_be_critical(side) if spikes else []
@@ -239,11 +249,7 @@ class Spectrum:
         value = self.asymptotics.value(function.trace)
         if self.spikes is None:
             return value
-        if (
-            self.noise.bulk.ratio is not None
-            and not holds(self.ctx, sp.Ne(self.noise.bulk.law.args[0], 1))
-            and not f(self.shift).is_finite
-        ):
+        if not f(self.shift).is_finite and self.noise.is_square:
             raise Unknown("the function is singular at the hard edge")
         error = self.size * self.noise.size_of(f(self.f)) * self.fluctuations.small(self.M.sources)
         return self.fluctuations.centre(value) + error

@@ -52,6 +52,16 @@ def cofactor(matrix: sp.Matrix, i: int, j: int) -> sp.Expr:
     return (-1) ** (i + j) * determinant(matrix.minor_submatrix(i, j))
 
 
+def outer_products(low_rank: Polynomial) -> Iterator[tuple[Polynomial, Polynomial, Polynomial]]:
+    """Each term as a scalar c and columns a and b, where it is c·a·b'."""
+    for coefficient, network in low_rank:
+        scalar, column, row = (
+            Polynomial(low_rank.algebra, {tuple(part for part in network if [*part.legs] == legs): sp.S.One})
+            for legs in ([], [0], [1])
+        )
+        yield scalar.scaled(coefficient), column, row.adjoint
+
+
 class Spikes:
     """`bulk` is the polynomial B and `low_rank` the perturbation, both in the units of the noise's bulk."""
 
@@ -60,13 +70,9 @@ class Spikes:
         self.resolvent = of_matrix(bulk, size, lambda x: 1 / (Z - x))
         self.vectors: list[Polynomial] = []
         entries = []
-        for coefficient, network in low_rank:
-            scalar, column, row = (
-                Polynomial(bulk.algebra, {tuple(p for p in network if [*p.legs] == legs): sp.S.One})
-                for legs in ([], [0], [1])
-            )
-            (k, a), (l, b) = self._vector(column), self._vector(row.adjoint)
-            entries.append((k, l, noise.evaluate(scalar.scaled(coefficient)) * a * b))
+        for scalar, column, row in outer_products(low_rank):
+            (k, a), (l, b) = self._vector(column), self._vector(row)
+            entries.append((k, l, noise.evaluate(scalar) * a * b))
         if len(self.vectors) > MAX_RANK:
             raise Unknown(f"outliers are derived for perturbations of rank up to {MAX_RANK}")
         self.C = sp.zeros(len(self.vectors))
@@ -77,9 +83,7 @@ class Spikes:
         if any(self.fluctuations.among(self._limit(entry)) for entry in (*gram, *self.C)):
             raise Unknown("the strength of a spike stays random")
         self.centre = self.fluctuations.centre(self.A).applyfunc(factored)
-        self.ctx.theorem(
-            "the outliers of a perturbation of finite rank (Baik, Ben Arous and Péché; Benaych-Georges and Nadakuditi)"
-        )
+        self.ctx.theorem("the BBP transition (Baik, Ben Arous and Péché; Benaych-Georges and Nadakuditi)")
 
     def _limit(self, value: sp.Expr) -> sp.Expr:
         return general_limit(
@@ -136,9 +140,8 @@ class Spikes:
         """Those above (1) or below (−1) the bulk, outermost first. Equal ones are grouped."""
         roots = [root for root in self.roots if holds(self.ctx, side * root.limit > 0)]
         for root in roots:
-            self.ctx.step(
-                f"A spike leaves the bulk where {text(self._margin(root))} > 0, for {text(self.position(root))}."
-            )
+            position, margin = text(self.position(root)), text(self._margin(root))
+            self.ctx.step(f"The secular equation has an outlier at {position} if {margin} > 0.")
         outside = [(side * root.limit, root) for root in roots if holds(self.ctx, self._margin(root) > 0)]
         return [group for _, group in ranked(self.ctx, outside)]
 

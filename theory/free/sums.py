@@ -12,8 +12,7 @@ from asymptotica.theory.moments.integrals import mean_under
 from asymptotica.theory.moments.letters import ENTRY, Letter
 from asymptotica.theory.moments.models import plain
 from asymptotica.theory.moments.networks import Component, Draft, whole
-from asymptotica.theory.moments.polynomials import Polynomial
-from asymptotica.theory.moments.reading import Statistic
+from asymptotica.theory.moments.polynomials import Polynomial, Statistic
 
 
 def polynomial(fluctuations: Fluctuations, part: Component) -> sp.Expr:

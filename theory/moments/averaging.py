@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import sympy as sp
 
+from asymptotica.language import to_text
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.formulas import factored
 from asymptotica.theory.moments.integrals import mean_under
@@ -34,6 +35,8 @@ class Averager:
 
     def mean(self, value: Polynomial, sources: Sequence[Source] | None = None) -> Polynomial:
         """The mean over some of the random arrays, or over all. The coefficients count as constants."""
+        for source in (source for source in value.sources if source.kind == "opaque"):
+            raise Unknown(f"no exact means are known for functions of {to_text(source.node)}")
         inverted = {f.source for part in value.components for f in part.letters if f.degree is None}
         order = sorted(value.sources if sources is None else sources, key=inverted.__contains__)
         for source, network in itertools.product(inverted.intersection(order), value.terms):
@@ -60,8 +63,6 @@ class Averager:
     def _integrated(self, source: Source, network: Network) -> Polynomial:
         draft = Draft.of(network)
         letters = draft.take_letters(source)
-        if source.kind == "opaque":
-            raise Unknown(f"no exact moments are known for {source.name.removesuffix(':opaque')}")
         if source.kind == "haar":
             return self._haar(source, draft, letters)
         spectral = source.kind == "gaussian" and all(letter.sides for letter, _ in letters)
@@ -95,7 +96,7 @@ class Averager:
             block = [entries[k] for k in (0, *chosen)]
             if source.complex and not source.hermitian and block[0][0].sides == block[1][0].sides:
                 continue
-            weight = cumulant(block) * entry_scale(source) ** len(block)
+            weight = cumulant(block) * source.entry_scale ** len(block)
             others = [entry for k, entry in enumerate(entries) if k and k not in chosen]
             for sign, equal in _coincidences(source, block) if weight != 0 else ():
                 factor, network = self.algebra.canonical(Draft(draft.spans, draft.factors + others), equal)
@@ -130,7 +131,7 @@ class Averager:
         for entry in entries:
             block = next((b for b in blocks if self._same_place(source, draft, b[0], entry)), None)
             blocks.append([entry]) if block is None else block.append(entry)
-        return sp.Mul(*map(self._moment, blocks)) * entry_scale(source) ** len(entries), ()
+        return sp.Mul(*map(self._moment, blocks)) * source.entry_scale ** len(entries), ()
 
     def _same_place(self, source: Source, draft: Draft, a: Factor, b: Factor) -> bool:
         return any(
@@ -147,10 +148,6 @@ class Averager:
         gaussian = gaussian_line(self.ctx, source, line[0], draft, entries)
         radial = sp.Mul(*(gaussian.sizes[0] + sp.S(2 * k) / source.beta for k in range(len(entries) // 2)))
         return self._over(gaussian, iter([self.algebra.canonical(draft)])).scaled(1 / radial)
-
-
-def entry_scale(source: Source) -> sp.Expr:
-    return 1 / sp.sqrt(source.sizes[0]) if source.hermitian else sp.S.One
 
 
 def _coincidences(source: Source, block: Sequence[Factor]) -> Iterator[tuple[int, Pairs]]:

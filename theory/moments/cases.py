@@ -64,7 +64,7 @@ def by_cases(ctx: Context, work: Callable[[], Any], asked: tuple[sp.Basic, ...] 
     if yes == no and yes is not sp.nan:
         return yes
     if yes is no or not (isinstance(yes, sp.Expr) and isinstance(no, sp.Expr)):
-        raise Unknown(ctx.reasons[-1] if None in branches else f"the answer depends on whether {condition}")
+        raise Unknown(ctx.last_reason() if None in branches else f"the answer depends on whether {condition}")
     if isinstance(condition, sp.Eq) and _agree_on(condition, yes, no):
         return no
     return sp.piecewise_fold(sp.Piecewise((yes, condition), (no, True)))

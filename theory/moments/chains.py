@@ -133,6 +133,8 @@ def _number(value: sp.Expr) -> Expr:
 
 
 def _tree(ctx: Context, component: Component, shape: Shape) -> Expr:
+    if any(source.node.is_random for source in component.sources):
+        raise Unknown("the answer depends on the entries of a planted vector")
     legs = component.legs
     uses = [i for f, at in component.factors if isinstance(f, Letter) for i in at]
     ends = [i for i in range(len(component.spans)) if uses.count(i) < 2 and i != legs.get(1)]
@@ -180,6 +182,6 @@ def _summed(ctx: Context, component: Component, shape: Shape) -> Expr:
         unit = apply("e", index[i], size, shape=(size, ONE))
         factors.append(unit if axis == 0 else _transposed(unit))
     body = _times(factors)
-    for i, span in zip(index, component.spans, strict=True):
-        body = body if is_pinned(span) else apply("sum", body, i, *map(_number, span), shape=body.shape)
+    for bound, span in zip(index, component.spans, strict=True):
+        body = body if is_pinned(span) else apply("sum", body, bound, *map(_number, span), shape=body.shape)
     return body

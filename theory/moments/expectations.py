@@ -1,35 +1,29 @@
 """E, Var, Cov and P in closed form, and exact laws."""
 
-from collections.abc import Collection
 from functools import reduce
 
 import sympy as sp
 
-from asymptotica.language.tree import ONE, Apply, Expr, difference, randoms
+from asymptotica.language.tree import Apply, Expr, difference
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import integrals
 from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.chains import to_scalar, to_tree
+from asymptotica.theory.moments.forms import degrees
 from asymptotica.theory.moments.formulas import factored, is_finite
 from asymptotica.theory.moments.indexing import starts
 from asymptotica.theory.moments.invariant import integrability
 from asymptotica.theory.moments.polynomials import Polynomial
+from asymptotica.theory.moments.products import product_mean
 from asymptotica.theory.moments.reading import Reader
 from asymptotica.theory.moments.rotations import simplified_in_law
 from asymptotica.theory.moments.statistics import Realiser
 
 
 def average(ctx: Context, node: Apply) -> sp.Expr | Expr:
-    """A formula, or a tree if the mean is an array. Failing that, Gaussian vectors are read in polar form."""
-    node = simplified_in_law(ctx, node)
-    vectors = [x for x in randoms(node) if x.law.op == "Gaussian" and x.shape[1:] == (ONE,)]
-    direct = ctx.attempt(lambda: _average(ctx, node, ())) if vectors else None
-    return _average(ctx, node, vectors) if direct is None else direct
-
-
-def _average(ctx: Context, node: Apply, polar: Collection[Expr]) -> sp.Expr | Expr:
-    reader = Reader(ctx, polar)
+    """A formula, or a tree if the mean is an array."""
+    reader, node = Reader(ctx), simplified_in_law(ctx, node)
     starts(node)
 
     def indicator(event: Expr) -> Polynomial:
@@ -86,6 +80,10 @@ def _mean_with(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial
                     (power.trace.scaled(1 / statistic.sizes[0]) if picked else power) * value.scaled(rest),
                 )
     seen = {source for symbol in reader.among(random) for source in reader.statistics[symbol].of.sources}
+    if reader.opaque:
+        raise Unknown("no exact means are known for eigenvectors, or for functions of a sum of matrices")
+    if seen and (radial := _radial(reader, random, value)) is not None:
+        return radial
     if not seen:
         result = reader.ctx.attempt(lambda: _divergent(reader, value) or reader.averager.mean(value))
         if result is not None:
@@ -108,6 +106,29 @@ def _mean_with(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial
     return Polynomial.total(reader.algebra, terms)
 
 
+def _radial(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial | None:
+    """The norm r of a Gaussian array is independent of its direction.
+
+    So for P homogeneous of degree d, E[f(r)·P] = E[P]·E[f(r)·r^d]/E[r^d].
+    """
+    (symbol, *others), total = reader.among(random), reader.constant(0)
+    statistic = reader.statistics[symbol]
+    letter = statistic.of.components[0].loop if symbol.is_positive else None
+    if others or letter is None or letter.degree != 2 or letter.source.kind != "gaussian":
+        return None
+    for coefficient, network in value:
+        term = Polynomial(reader.algebra, {network: coefficient})
+        (degree,) = degrees(term, [letter.source])
+        if degree is None:
+            return None
+        power = symbol ** sp.Rational(degree, 2)
+        weight = _scalar_mean(reader, random * power) / _scalar_mean(reader, power)
+        if not is_finite(weight):
+            return None
+        total += reader.averager.mean(term).scaled(weight)
+    return total
+
+
 def _divergent(reader: Reader, value: Polynomial) -> Polynomial | None:
     """±oo, if given a Wishart matrix the mean has just one term that is too singular, a product of traces."""
     ctx = reader.ctx
@@ -119,12 +140,15 @@ def _divergent(reader: Reader, value: Polynomial) -> Polynomial | None:
         return None
     given = reader.averager.mean(value, [other for other in value.sources if other != source])
     singular = [term for term in given if not holds(ctx, integrability(ctx, source, term[1]))]
-    if len(singular) != 1 or not all(part.loop and part.loop.power < 0 for part in singular[0][1]):
+    if len(singular) != 1 or not all(part.loop and (part.loop.power or 0) < 0 for part in singular[0][1]):
         raise Unknown("the inverse Wishart moment may not be finite")
     return reader.constant(integrals.times(ctx, singular[0][0], sp.oo))
 
 
 def _scalar_mean(reader: Reader, formula: sp.Expr) -> sp.Expr:
+    constant, rest = formula.as_independent(*reader.statistics, as_Add=False)
+    if reader.among(rest) and (simpler := reader.ctx.attempt(lambda: product_mean(reader, rest))) is not None:
+        formula = constant * simpler
     realiser = Realiser(reader)
     return integrals.mean(realiser.variables, realiser.realised(formula))
 

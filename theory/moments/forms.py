@@ -22,6 +22,7 @@ from asymptotica.theory.moments.variables import Variables
 
 MAX_FORMS = 3
 MAX_TERMS = 12
+MAX_RANDOM_WEIGHTS = 2
 _Basis = list[tuple[Polynomial, sp.Expr, sp.Expr]]
 """Independent centred forms, each with its variance and its value in basic variables."""
 
@@ -75,19 +76,19 @@ class Forms:
         for element, variance, known in basis:
             weight = factored(self._mean(rest * element) / variance)
             value, rest = value + weight * known, rest - element.scaled(weight)
-        if len(rest.terms) > MAX_TERMS:
+        if len(rest.terms) > MAX_TERMS or len(self.reader.among(rest)) > MAX_RANDOM_WEIGHTS:
             raise Unknown("the form has too many terms")
         square = rest * rest
         variance = self._mean(square)
         if variance == 0:
-            return sp.expand_mul(value)
+            return factored(value)
         if linear:
             self.reader.ctx.theorem("a linear form in Gaussian variables is normal")
             new = sp.sqrt(variance) * self.variables.draw(STANDARD_NORMAL)
         else:
             new = self._chi_squared(variance, self._mean(square * rest), self._mean(square * square))
         basis.append((rest, variance, new))
-        return sp.expand_mul(value + new)
+        return factored(value + new)
 
     def _chi_squared(self, second: sp.Expr, third: sp.Expr, fourth: sp.Expr) -> sp.Expr:
         ctx = self.reader.ctx

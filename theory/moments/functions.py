@@ -26,7 +26,7 @@ def without_identity(M: Polynomial, size: sp.Expr) -> tuple[sp.Expr, Polynomial]
 
 
 def as_letter(N: Polynomial, size: sp.Expr) -> Letter | None:
-    """The one letter that a square matrix is, if it is a function of one source that maps a side to itself."""
+    """A square matrix as one letter, if it is a function of one source that maps a side to itself."""
     letters = [product(network[0], size) if len(network) == 1 else None for network in N.terms]
     singles = [found[0] for found in letters if found and len(found) == 1 and found[0].square]
     if len(singles) < len(letters) or len({(f.source, f.sides) for f in singles}) != 1:
@@ -51,7 +51,7 @@ def from_letter(like: Polynomial, letter: Letter) -> Polynomial:
 
 
 def of_matrix(M: Polynomial, size: sp.Expr, f: Function) -> Polynomial | None:
-    """f(M), if M is a multiple of the identity plus one letter, or plus multiples of orthogonal projections."""
+    """f(M), if M is c·Id plus one letter, or plus multiples of orthogonal projections."""
     c, N = without_identity(M, size)
     unit, letter = identity(M.algebra, size), as_letter(N, size)
     if letter is not None:
@@ -72,8 +72,8 @@ def eigenspaces(M: Polynomial, size: sp.Expr) -> list[tuple[sp.Expr, Polynomial]
     if len(N.terms) > MAX_PROJECTIONS:
         return None
     for parts in ([Polynomial(N.algebra, {network: weight}) for weight, network in N], [N]):
-        values = [ratio(part @ part, part) for part in parts]
-        if None not in values and all((a @ b).vanishes for a, b in itertools.permutations(parts, 2)):
+        values = list(filter(None, (ratio(part @ part, part) for part in parts)))
+        if len(values) == len(parts) and all((a @ b).vanishes for a, b in itertools.permutations(parts, 2)):
             spaces = [(c + value, part.scaled(1 / value)) for value, part in zip(values, parts, strict=True)]
             rest = reduce(Polynomial.__sub__, (space for _, space in spaces), identity(M.algebra, size))
             return spaces if rest.trace.vanishes else [*spaces, (c, rest)]

@@ -29,7 +29,7 @@ def indexed(
             raise Unknown("an index is computed from the index of a sum")
         ends = selector.children if is_call(selector, "range") else (selector, selector)
         first, last = (sp.expand(ctx.closed(end)) for end in ends)
-        ctx.defined(sp.And(first >= 1, last <= size), "the index is in range")
+        ctx.defined(sp.And(first >= 1, first <= last, last <= size), "the index is in range")
         if size == 1:
             continue
         if first == last:

@@ -215,15 +215,16 @@ def _mellin(ctx: Context, basic: Basic, term: sp.Expr, x: sp.Symbol) -> sp.Expr:
         value = sp.exp(constant) * _rising(a, s) * _rising(b, t) / _rising(a + b, s + t)
         cumulants = [sp.polygamma(j, a + s) - sp.polygamma(j, a + b + s + t) for j in range(k)]
     else:
-        value, cumulants = gamma_run(*basic.args, s, k)
+        value, cumulants = gamma_run(basic, s, k)
     moments = [sp.S.One]
     for m in range(k):
         moments.append(sp.Add(*(sp.binomial(m, j) * cumulants[j] * moments[m - j] for j in range(m + 1))))
     return value * moments[k]
 
 
-def gamma_run(a: sp.Expr, step: sp.Expr, count: sp.Expr, s: sp.Expr, k: int) -> tuple[sp.Expr, list[sp.Expr]]:
+def gamma_run(basic: Basic, s: sp.Expr, k: int) -> tuple[sp.Expr, list[sp.Expr]]:
     """Π Γ(a − i·step + s)/Γ(a − i·step), which telescopes, and k of its logarithmic derivatives."""
+    a, step, count = basic.args
     i = sp.Symbol("i", integer=True, positive=True)
     if i.name in map(str, sp.Tuple(a, count, s).free_symbols):
         i = sp.Dummy("j", integer=True, positive=True)

@@ -1,6 +1,5 @@
 """The factors of a tensor network: arrays, functions of them, and the marks on its free indices."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -47,17 +46,15 @@ class Source:
         """The symbol for its eigenvalue if it is Hermitian, and otherwise for its singular value."""
         return _EIGENVALUE if self.hermitian and not self.positive else _SINGULAR_VALUE
 
+    @property
+    def entry_scale(self) -> sp.Expr:
+        return 1 / sp.sqrt(self.sizes[0]) if self.hermitian else sp.S.One
+
     def letter(self) -> "Letter":
         if len(self.sizes) == 3:
             return Letter(self, (), ENTRY)
         sides = (RIGHT, RIGHT) if self.hermitian else (LEFT, RIGHT)
         return Letter(self, sides, sp.S.One if self.isometry else self.variable)
-
-
-def related(first: Iterable[Source], second: Iterable[Source]) -> bool:
-    """Whether two sets of sources share a random array, perhaps centred in one of them."""
-    nodes = {source.node for source in first if source.kind != "fixed"}
-    return any(source.node in nodes for source in second)
 
 
 @dataclass(frozen=True)

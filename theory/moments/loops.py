@@ -43,7 +43,7 @@ def _equation(k: int, rest: Powers, beta: int, laguerre: bool) -> Iterator[tuple
     order, dof = _FIELD.field.ring.gens
     tau = sp.QQ(2, beta)
     pairs = range(k + 1) if k >= 0 else range(k + 1, 0)
-    terms = [(1 if k >= 0 else -1, (i, k - i)) for i in pairs]
+    terms: list[tuple[Any, Powers]] = [(1 if k >= 0 else -1, (i, k - i)) for i in pairs]
     terms.append(((tau - 1) * (k + 1) + (dof - order + 1 - tau if laguerre else 0), (k,)))
     for weight, new in terms:
         yield weight * order ** new.count(0), _sorted(*new, *rest)

@@ -1,5 +1,7 @@
 """The vocabulary's random and fixed arrays, written in terms of independent sources."""
 
+from dataclasses import replace
+
 import sympy as sp
 
 from asymptotica.language.tree import (
@@ -13,7 +15,8 @@ from asymptotica.language.tree import (
 from asymptotica.language.vocabulary.laws import spikes
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown
-from asymptotica.theory.moments.letters import Source
+from asymptotica.theory.moments.integrals import mean_under
+from asymptotica.theory.moments.letters import ENTRY, Source
 from asymptotica.theory.moments.networks import Networks, whole
 from asymptotica.theory.moments.polynomials import Polynomial
 
@@ -56,32 +59,39 @@ def fixed(algebra: Networks, node: Expr) -> Polynomial:
     )
 
 
-def drawn(algebra: Networks, node: Random) -> Polynomial:
+def drawn(algebra: Networks, node: Random, *, centred: bool = False) -> Polynomial:
     ctx, law = algebra.ctx, node.law
     sizes = sizes_of(ctx, node.shape)
-    if law.op in _GAUSSIAN | _HAAR:
-        kind = "haar" if law.op in _HAAR else "gaussian"
-        hermitian = law.op in ("GOE", "GUE")
-        return plain(
-            algebra, Source(node, kind, sizes, hermitian, law.op in _COMPLEX, isometry=kind == "haar")
-        )  # type: ignore[arg-type]
+    if law.op in _HAAR:
+        return plain(algebra, Source(node, "haar", sizes, complex=law.op in _COMPLEX, isometry=True))
+    if law.op in _GAUSSIAN:
+        return plain(algebra, Source(node, "gaussian", sizes, law.op in ("GOE", "GUE"), law.op in _COMPLEX))
     match law.op:
         case "Wishart" | "SpikedCovariance":
             data = part(algebra, "data", node)
             return (data.adjoint @ data).scaled(1 / ctx.closed(law.args[0]))
-        case "SpikedWigner" | "SpikedTensor":
+        case "SpikedWigner" | "SparsePCA" | "SpikedTensor":
             v = part(algebra, "planted", node)
             spike = v * v.renamed({0: 1}) * (v.renamed({0: 2}) if len(sizes) == 3 else filled(algebra, ()))
-            return spike.scaled(ctx.closed(law.args[1])) + part(algebra, "noise", node)
-        case "Wigner":
-            return plain(
-                algebra, Source(node, "iid", sizes, hermitian=True, entries=law_of(ctx, law.args[0]))
+            return spike.scaled(ctx.closed(law.args[-1])) + part(algebra, "noise", node)
+        case "Wigner" | "IID" if law.op == "Wigner" or not is_call(law.args[0], "Normal"):
+            source = Source(
+                node, "iid", sizes, hermitian=law.op == "Wigner", entries=law_of(ctx, law.args[0])
             )
+            is_large = centred and len(sizes) == 2 and all(size.has(ctx.moving) for size in sizes)
+            return (is_large and ctx.attempt(lambda: _centred(algebra, source))) or plain(algebra, source)
         case "IID" | "Rademacher":
             return _iid(algebra, node, law.args[0] if law.op == "IID" else apply("Rademacher"), sizes)
-    if node.shape or law.op in ("model", "SparsePCA"):
+    if node.shape or law.op == "model":
         raise Unknown(f"no exact moments are known for {law.op}")
     return _iid(algebra, node, law, sizes)
+
+
+def _centred(algebra: Networks, source: Source) -> Polynomial:
+    assert source.entries is not None
+    mean = mean_under(algebra.ctx, source.entries, ENTRY, ENTRY)
+    noise = plain(algebra, replace(source, entries=replace(source.entries, shift=-mean)))
+    return noise + filled(algebra, source.sizes).scaled(mean * source.entry_scale)
 
 
 def law_of(ctx: Context, law: Expr) -> Law:
@@ -103,15 +113,20 @@ def part(algebra: Networks, op: str, model: Expr, k: sp.Expr | int = 1) -> Polyn
     ctx, law = algebra.ctx, model.law
     sizes = sizes_of(ctx, model.shape)
     rectangular = law.op in ("Wishart", "SpikedCovariance")
-    if law.op == "SparsePCA" or (op == "planted" and k != 1 and not rectangular):
+    if op == "planted" and k != 1 and not rectangular:
         raise Unknown(f"no exact moments are known for this part of {law.op}")
     if op == "planted":
         if law.op == "SpikedTensor":
             return plain(algebra, Source(apply(op, model), "haar", (sizes[0], sp.S.One), isometry=True))
+        if law.op == "SparsePCA":  # only what holds for every direction is derived
+            direction = Source(apply(op, model), "fixed", (sizes[0], sp.S.One), isometry=True)
+            return plain(algebra, direction).scaled(sp.sqrt(ctx.closed(law.args[1])))
         return basis(algebra, k, sizes[0])
     if op == "noise" or law.op == "Wishart":
         shape = sizes_of(ctx, law.args[:2]) if rectangular else sizes
-        return plain(algebra, Source(apply("noise", model), "gaussian", shape, law.op == "SpikedWigner"))
+        return plain(
+            algebra, Source(apply("noise", model), "gaussian", shape, law.op in ("SpikedWigner", "SparsePCA"))
+        )
     norms = [ctx.closed(norm) for norm in spikes(law)]
     total = part(algebra, "noise", model).scaled(ctx.closed(law.args[3]) if op == "data" else 0)
     for j, norm in enumerate(norms, 1):

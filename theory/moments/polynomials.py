@@ -9,7 +9,16 @@ import sympy as sp
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.formulas import factored
 from asymptotica.theory.moments.letters import Leg, Letter, Source
-from asymptotica.theory.moments.networks import Component, Draft, Network, Networks, Span, conjugate, whole
+from asymptotica.theory.moments.networks import (
+    Component,
+    Draft,
+    Network,
+    Networks,
+    Span,
+    conjugate,
+    is_pinned,
+    whole,
+)
 
 MAX_POWER = 40
 Pairs = list[tuple[int, int]]
@@ -187,3 +196,26 @@ class Polynomial:
         for axis in sorted(result.legs & {0, 1, 2}):
             result = result.summed(axis)
         return result
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """`op` of a polynomial with the given sizes: value, eig, sv, spectrum, det, logdet, max or min."""
+
+    op: str
+    of: Polynomial
+    sizes: tuple[sp.Expr, ...] = ()
+    k: sp.Expr = sp.S.One
+
+    @property
+    def assumptions(self) -> dict[str, bool]:
+        """What is known of its sign almost surely."""
+        letters = [letter for part in self.of.components for letter in part.letters]
+        if self.op != "value" or [*self.of.terms.values()] != [1] or len(letters) != 1:
+            return {"nonnegative": True} if self.op == "sv" else {}
+        (letter,), (part,) = letters, self.of.components
+        if letter.source.kind not in ("gaussian", "haar") or not letter.sides:
+            return {}
+        if part.loop and letter.profile.is_positive:
+            return {"positive": True}
+        return {"nonzero": True} if letter.degree == 1 and all(map(is_pinned, part.spans)) else {}

@@ -1,8 +1,9 @@
 """Trees read as polynomials in their arrays. Any other random scalar becomes a symbol, a `Statistic`."""
 
 import itertools
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import reduce
 
 import sympy as sp
@@ -10,6 +11,7 @@ import sympy as sp
 from asymptotica.language import VOCABULARY, to_text
 from asymptotica.language.tree import (
     AVERAGES,
+    ONE,
     Apply,
     Expr,
     Free,
@@ -23,55 +25,29 @@ from asymptotica.language.tree import (
     walk,
 )
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Law, Unknown
-from asymptotica.theory.moments import functions, models
+from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.moments import functions, models, spectral
 from asymptotica.theory.moments.averaging import Averager
 from asymptotica.theory.moments.chains import to_scalar
 from asymptotica.theory.moments.formulas import expanded
 from asymptotica.theory.moments.indexing import entrywise, indexed, starts
 from asymptotica.theory.moments.letters import Source
-from asymptotica.theory.moments.networks import Networks, is_pinned
-from asymptotica.theory.moments.polynomials import Polynomial
+from asymptotica.theory.moments.networks import Networks
+from asymptotica.theory.moments.polynomials import Polynomial, Statistic
 from asymptotica.theory.reading import applied, free_indices
 
 MAX_UNROLLED = 8
 MAX_LEIBNIZ = 4
-_MATRIX_FUNCTIONS: dict[str, functions.Function] = {
-    "inv": lambda x: 1 / x, "sqrtm": sp.sqrt, "logm": sp.log, "expm": sp.exp,
-}  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Statistic:
-    """`op` of a polynomial with the given sizes: value, eig, sv, spectrum, det, logdet, max or min."""
-
-    op: str
-    of: Polynomial
-    sizes: tuple[sp.Expr, ...] = ()
-    k: sp.Expr | None = None
-
-    @property
-    def assumptions(self) -> dict[str, bool]:
-        """What is known of its sign almost surely."""
-        letters = [letter for part in self.of.components for letter in part.letters]
-        if self.op != "value" or [*self.of.terms.values()] != [1] or len(letters) != 1:
-            return {"nonnegative": True} if self.op == "sv" else {}
-        (letter,), (part,) = letters, self.of.components
-        if letter.source.kind not in ("gaussian", "haar") or not letter.sides:
-            return {}
-        if part.loop and letter.profile.is_positive:
-            return {"positive": True}
-        return {"nonzero": True} if letter.degree == 1 and all(map(is_pinned, part.spans)) else {}
 
 
 class Reader:
-    """The Gaussian vectors in `polar` are read as a norm times a direction.
+    """A scalar average is a number from the context, unless `expand_averages` keeps its fixed arrays in view.
 
-    A scalar average is a number from the context, unless `expand_averages` keeps its fixed arrays in view.
+    With `centred`, a large matrix of iid entries is read as its mean plus a centred source.
     """
 
-    def __init__(self, ctx: Context, polar: Collection[Expr] = (), *, expand_averages: bool = False) -> None:
-        self.ctx, self.polar, self.expand_averages = ctx, polar, expand_averages
+    def __init__(self, ctx: Context, *, centred: bool = False, expand_averages: bool = False) -> None:
+        self.ctx, self.centred, self.expand_averages = ctx, centred, expand_averages
         self.algebra = Networks(ctx)
         self.averager = Averager(self.algebra)
         self.statistics: dict[sp.Symbol, Statistic] = {}
@@ -148,17 +124,8 @@ class Reader:
         if not node.shape and not node.is_random and not in_view:
             return self.constant(self.ctx.scalar(node))
         match node:
-            case Random() if node in self.polar:
-                sizes = models.sizes_of(self.ctx, node.shape)
-                radius = Source(
-                    apply("norm", node), "iid", (sp.S.One,) * 2, entries=Law("Chi", (sp.Mul(*sizes),))
-                )
-                direction = Source(node, "haar", sizes, isometry=True)
-                return models.plain(self.algebra, direction).scaled(
-                    self.scalar(models.plain(self.algebra, radius))
-                )
             case Random():
-                return models.drawn(self.algebra, node)
+                return models.drawn(self.algebra, node, centred=self.centred)
             case Free():
                 return models.fixed(self.algebra, node)
             case Apply():
@@ -171,20 +138,20 @@ class Reader:
 
     def _arithmetic(self, node: Apply) -> Polynomial | None:
         read = self.read
-        match node.op, *node.args:
-            case "add", *terms:
+        match node.op, node.args:
+            case "add", terms:
                 return reduce(Polynomial.__add__, map(read, terms))
-            case "neg", a:
+            case "neg", [a]:
                 return read(a).scaled(-1)
-            case "mul", a, b:
+            case "mul", [a, b]:
                 return read(a) * read(b)
-            case "matmul", a, b:
+            case "matmul", [a, b]:
                 return read(a) @ read(b)
-            case "transpose", a:
+            case "transpose", [a]:
                 return read(a).adjoint
-            case "div", a, b:
-                return read(a).scaled(1 / self.formula(b))
-            case "pow", a, b:
+            case "div", [a, b]:
+                return read(a).scaled(self._scalar_function("div", [ONE, b]))
+            case "pow", [a, b]:
                 k = self.formula(b)
                 modulus = is_call(a, "abs", "norm", "fro") and not is_call(a.children[0], "det")
                 if modulus and k.is_Integer and k.is_even and k > 0:
@@ -192,31 +159,33 @@ class Reader:
                     return read(a.children[0]).squared_norm.power(int(k) // 2)
                 if k.is_Integer and k >= 0:
                     return read(a).power(int(k))
-            case "matpow", a, b if (k := self.formula(b)).is_Integer:
+            case "matpow", [a, b] if (k := self.formula(b)).is_Integer:
                 base = read(a if k >= 0 else apply("inv", a, shape=a.shape))
                 return (
                     base.power(abs(int(k)), matrix=True)
                     if k
                     else models.identity(self.algebra, self._size(a))
                 )
-            case "re" | "im" as op, a:
+            case "re" | "im" as op, [a]:
                 z = read(a)
                 return (
                     (z + z.conjugate).scaled(sp.S.Half) if op == "re" else (z.conjugate - z).scaled(sp.I / 2)
                 )
-            case "sum" | "prod" as op, term, Index(name) as i, first, last:
+            case "sum" | "prod" as op, [term, Index(name) as i, first, last]:
                 low, high = self.formula(first), self.formula(last)
+                if op == "sum" and low == 1 and (found := spectral.sum_over_spectrum(self, term, i, high)):
+                    return found
                 short = low.is_Integer and high.is_Integer and 0 <= high - low < MAX_UNROLLED
                 if short and (op == "prod" or high - low < 3 or self.ctx.attempt(lambda: read(term)) is None):
                     terms = [read(substitute(term, {i: number(k)})) for k in range(low, high + 1)]
-                    product = Polynomial.__matmul__ if node.shape else Polynomial.__mul__
-                    return reduce(Polynomial.__add__ if op == "sum" else product, terms)
+                    combine = operator.add if op == "sum" else operator.matmul if node.shape else operator.mul
+                    return reduce(combine, terms)
                 if op == "sum" and high.is_finite and (node.is_random or _has_arrays_or_indices(node)):
                     self.ctx.require(low <= high + 1, "the sum does not run backwards")
                     return self.ctx.attempt(lambda: read(term).summed(name, (low, high)))
-            case "E", a if not self.among(read(a)):
+            case "E", [a] if not self.among(read(a)):
                 return self.ctx.attempt(lambda: self.averager.mean(read(a)))
-            case ("Var", a) | ("Cov", a, _) if self.expand_averages:
+            case "Var" | "Cov", [a, *others] if self.expand_averages and len(others) == (node.op == "Cov"):
                 x, y = read(a), read(node.args[-1])
                 if not self.among(x) + self.among(y) and y == y.conjugate:
                     return self.averager.covariance(x, y)
@@ -227,16 +196,16 @@ class Reader:
 
     def _array(self, node: Apply) -> Polynomial | None:
         algebra = self.algebra
-        match node.op, *node.args:
-            case "Id", _:
+        match node.op, node.args:
+            case "Id", [_]:
                 return models.identity(algebra, self._size(node))
-            case "ones", _:
+            case "ones", [_]:
                 return models.filled(algebra, (self._size(node),))
-            case "e", Index(name), _:
+            case "e", [Index(name), _]:
                 return models.identity(algebra, self._size(node)).renamed({1: name})
-            case "e", i, _:
+            case "e", [i, _]:
                 return models.basis(algebra, self.formula(i), self._size(node))
-            case "matrix", *entries:
+            case "matrix", entries:
                 rows, columns = models.sizes_of(self.ctx, node.shape)
                 places = itertools.product(range(1, rows + 1), range(1, columns + 1))
                 units = (
@@ -244,90 +213,69 @@ class Reader:
                     for i, j in places
                 )
                 return reduce(Polynomial.__add__, map(Polynomial.__mul__, map(self.read, entries), units))
-            case "index", array, *selectors:
+            case "index", [array, *selectors]:
                 return indexed(self.ctx, self.read(array), models.sizes_of(self.ctx, array.shape), selectors)
-            case "tr", a:
+            case "tr", [a]:
                 return self.read(a).trace
-            case "diag", a:
+            case "diag", [a]:
                 joined = self.read(a).renamed({1: 0})
                 return (
                     joined * models.identity(algebra, self._size(node))
                     if self._size(node, 1) != 1
                     else joined
                 )
-            case "planted", model, k:
+            case "planted", [model, k]:
                 return models.part(algebra, "planted", model, self.formula(k))
-            case "noise" | "latent" | "data" as op, model:
+            case "noise" | "latent" | "data" as op, [model]:
                 return models.part(algebra, op, model)
-            case op, a if op in _MATRIX_FUNCTIONS or op == "pinv":
-                return self._matrix_function(node, self.read(a))
-            case "eigvec", a, k if node.is_random:
+            case op, _ if op in (*spectral.FUNCTIONS, "pinv", "matpow"):
+                return spectral.matrix_function(self, node)
+            case "eigvec", [a, k] if node.is_random:
                 source = Source(node, "opaque", (self._size(a), sp.S.One), isometry=True)
                 self.opaque[source] = Statistic("eigvec", self.read(a), (self._size(a),), self.formula(k))
                 return models.plain(algebra, source)
         return None
 
-    def _matrix_function(self, node: Apply, M: Polynomial) -> Polynomial | None:
-        size, f = self._size(node), _MATRIX_FUNCTIONS.get(node.op)
-        if not node.shape:
-            return f and self.constant(f(self.scalar(M)))  # type: ignore[return-value]
-        if (self.among(M) and len(M.terms) > 1) or M.legs - {0, 1}:
-            return None
-        if f is None:
-            return functions.pseudo_inverse(M)
-        result = functions.inverse(M, size) if node.op == "inv" else functions.of_matrix(M, size, f)
-        if result is not None:
-            letters = [letter for part in result.components for letter in part.letters]
-            hidden = any(self.among(letter.profile) for letter in letters)
-            return (
-                None
-                if hidden or any(f.source.kind == "fixed" and f.power is None for f in letters)
-                else result
-            )
-        if not node.is_random or self.among(M) or not M.is_hermitian:
-            return None
-        c, N = functions.without_identity(M, size)
-        complex_ = any(source.complex for source in N.sources)
-        source = Source(node.args[0], "opaque", (size, size), hermitian=True, complex=complex_)
-        self.opaque[source] = Statistic("matrix", N, (size,))
-        return Polynomial.of_letter(self.algebra, replace(source.letter(), profile=f(c + source.variable)))
-
     def _function(self, node: Apply) -> Polynomial | None:
         if not node.is_random and not free_indices(node):
             return None
         read, ctx = self.read, self.ctx
-        match node.op, *node.args:
-            case "overlap", model, k:
+        match node.op, node.args:
+            case "overlap", [model, k]:
                 vector, hidden = (
                     apply(op, model, k, shape=(model.shape[0], number(1))) for op in ("eigvec", "planted")
                 )
-                return (read(hidden).adjoint @ read(vector)).squared_norm
-            case "sin_angle", x, y:
+                return (read(hidden).adjoint @ read(vector)).squared_norm.scaled(
+                    1 / self.scalar(read(hidden).squared_norm)
+                )
+            case "sin_angle", [x, y]:
                 cosine = self.scalar((read(x).adjoint @ read(y)).squared_norm)
                 value = sp.sqrt(
                     1 - cosine / self.scalar(read(x).squared_norm) / self.scalar(read(y).squared_norm)
                 )
-            case "norm" | "fro", a:
+            case "norm" | "fro", [a]:
                 value = sp.sqrt(self.scalar(read(a).squared_norm))
-            case "abs", Apply("det", (a,)) if any(source.complex for source in read(a).sources):
+            case "abs", [Apply("det", (a,))] if any(source.complex for source in read(a).sources):
                 gram = read(a).adjoint @ read(a)
                 value = sp.sqrt(self.symbol(Statistic("det", gram, models.sizes_of(ctx, a.shape))))
-            case "abs", a if not a.shape and any(source.complex for source in read(a).sources):
+            case "abs", [a] if not a.shape and any(source.complex for source in read(a).sources):
                 value = sp.sqrt(self.scalar(read(a).squared_norm))
-            case "det", a if self._size(a) in range(1, MAX_LEIBNIZ + 1) and not self._is_product(a):
+            case "det", [a] if self._size(a) in range(1, MAX_LEIBNIZ + 1) and not self._is_product(a):
                 return self._leibniz(a)
-            case ("eig" | "sv" | "opnorm" | "spectrum" | "det" | "logdet" | "max" | "min") as op, a, *k if (
+            case ("eig" | "sv" | "opnorm" | "spectrum" | "det" | "logdet" | "max" | "min") as op, [a, *k] if (
                 a.shape
             ):
+                if op == "spectrum" and any(s.op == op for s in self.statistics.values()):
+                    raise Unknown("two eigenvalues are picked, and their joint law is not stated")
                 order = self.formula(k[0]) if k else sp.S.One
                 value = self.symbol(
                     Statistic(op.replace("opnorm", "sv"), read(a), models.sizes_of(ctx, a.shape), order)
                 )
-            case "cases", *parts if not node.shape:
+            case "cases", parts if not node.shape:
                 return self._applied(
-                    lambda: self._cases(parts), [p for e in parts[1::2] for p in _compared(e)] + parts[::2]
+                    lambda: self._cases(parts), [p for e in parts[1::2] for p in _compared(e)] + [*parts[::2]]
                 )
-            case op, *args if op in ("pow", "max", "min") or (op in VOCABULARY and VOCABULARY[op].mpmath):
+            case op, args if op in ("pow", "max", "min") or (op in VOCABULARY and VOCABULARY[op].mpmath):
                 return self._applied(lambda: self._scalar_function(op, args), args)
             case _:
                 return None
@@ -347,19 +295,19 @@ class Reader:
             total += reduce(Polynomial.__mul__, entries).scaled(sp.LeviCivita(*order))
         return total
 
-    def _cases(self, parts: list[Expr]) -> sp.Expr:
+    def _cases(self, parts: Sequence[Expr]) -> sp.Expr:
         events = (*map(self.event, parts[1::2]), sp.true)
         return sp.Piecewise(*zip(map(self.formula, parts[::2]), events, strict=False))
 
-    def _scalar_function(self, op: str, args: list[Expr]) -> sp.Expr:
+    def _scalar_function(self, op: str, args: Sequence[Expr]) -> sp.Expr:
         if op in ("max", "min") and len(args) == 2 and all(arg.is_random for arg in args):
             a, b = map(self.read, args)
             return (self.scalar(a + b) + (1 if op == "max" else -1) * sp.Abs(self.scalar(a - b))) / 2
         values = [self.formula(arg) for arg in args]
-        with self.ctx.scratch():
+        with self.ctx.scratch() if sp.Tuple(*values).has(sp.Dummy) else nullcontext():
             return applied(self.ctx, op, values).rewrite(sp.erfc, sp.erf)
 
-    def _applied(self, formula: Callable[[], sp.Expr], args: list[Expr]) -> Polynomial | None:
+    def _applied(self, formula: Callable[[], sp.Expr], args: Sequence[Expr]) -> Polynomial | None:
         """A function of scalars, or of each entry of one array of iid entries."""
         values = {arg: self.read(arg) for arg in args}
         if not any(value.legs for value in values.values()):

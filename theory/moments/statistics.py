@@ -9,14 +9,14 @@ import sympy as sp
 from asymptotica.language.tree import apply
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import functions, models
-from asymptotica.theory.moments.averaging import entry_scale
+from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.forms import Forms, degrees
 from asymptotica.theory.moments.formulas import factored
 from asymptotica.theory.moments.invariant import gaussian_line, single_line
 from asymptotica.theory.moments.letters import ENTRY, LEFT, RIGHT, Leg, Letter, Source
 from asymptotica.theory.moments.networks import Component, Draft, is_pinned
-from asymptotica.theory.moments.polynomials import Polynomial
-from asymptotica.theory.moments.reading import Reader, Statistic
+from asymptotica.theory.moments.polynomials import Polynomial, Statistic
+from asymptotica.theory.moments.reading import Reader
 from asymptotica.theory.moments.variables import Basic, Variables
 
 MAX_ROUNDS = 12
@@ -35,7 +35,7 @@ class Realiser:
             present = {symbol: self.reader.statistics[symbol] for symbol in self.reader.among(formula)}
             if not present:
                 return formula
-            if any(self.reader.among(statistic.of) for statistic in present.values()):
+            if self.reader.opaque or any(self.reader.among(s.of) for s in present.values()):
                 break
             formula = formula.xreplace(self._round(present))
             formula = (
@@ -73,9 +73,11 @@ class Realiser:
         return {symbol: value for symbol, value in values.items() if value != symbol}
 
     def _two_by_two(self, involved: dict[sp.Symbol, Statistic], *_: Source) -> Values:
-        """The eigenvalues of a Hermitian 2 × 2 matrix, and the larger of two entries, by formula."""
+        """The eigenvalues of a Hermitian Gaussian 2 × 2 matrix, and the larger of two normals, by formula."""
         values = {}
         for symbol, s in involved.items():
+            if any(x.kind != "gaussian" for x in s.of.sources) or not degrees(s.of, s.of.sources) <= {0, 1}:
+                continue
             if s.op == "eig" and s.sizes[0] == 2 and s.k in (1, 2, -1, -2) and s.of.is_hermitian:
                 traceless = s.of - models.identity(self.algebra, s.sizes[0]) * s.of.trace.scaled(sp.S.Half)
                 total, gap = s.of.trace, sp.sqrt(2 * self.reader.scalar(traceless.squared_norm))
@@ -154,9 +156,7 @@ class Realiser:
             x = next(same, None)
             if x is None:
                 drawn.append((place, x := self.variables.draw(source.entries)))
-            values[symbol] = entry_scale(source) * (
-                x if letter.sides else letter.profile.xreplace({ENTRY: x})
-            )
+            values[symbol] = source.entry_scale * (x if letter.sides else letter.profile.xreplace({ENTRY: x}))
         return values
 
     def _alone(self, involved: dict[sp.Symbol, Statistic], source: Source) -> Values | None:
@@ -179,7 +179,10 @@ class Realiser:
         values: Values = {}
         order, *others = {s.sizes[0] for s in involved.values()}
         dof, step = sum(source.sizes) - order, sp.S(source.beta) / 2
-        gram = self.variables.new(Basic("gammas", (dof * step, step, order)))
+        if any(s.op == "logdet" for s in involved.values()):
+            self.ctx.defined(order <= dof, "the determinant is not 0")
+        full = holds(self.ctx, order <= dof)
+        gram = self.variables.new(Basic("gammas", (dof * step, step, order))) if full else sp.S.Zero
         sign = self.variables.new(Basic("sign"))
         for symbol, s in involved.items():
             found = functions.square_factors(s.of, order)
@@ -201,9 +204,6 @@ class Realiser:
                 )
             else:
                 return None
-        if any(s.op == "logdet" for s in involved.values()):
-            self.ctx.defined(order <= dof, "the determinant is not 0")
-        self.ctx.require(order <= dof, "the matrix has full rank")
         self.ctx.theorem("Bartlett's decomposition")
         return values
 
@@ -261,7 +261,7 @@ class Realiser:
         return self.variables.draw(replace(law, args=(count * law.args[0],), shift=count * law.shift))
 
     def _extreme(self, s: Statistic, source: Source) -> sp.Expr | None:
-        """The least of n uniform variables is Beta(1, n), and the least of n exponential ones is exponential."""
+        """The extremes of n uniform variables are beta, and an exponential one is −log of a uniform one."""
         law, count = source.entries, sp.Mul(*s.sizes)
         if law is None or source.hermitian or s.of != models.plain(self.algebra, source):
             return None

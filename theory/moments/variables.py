@@ -50,28 +50,28 @@ class Variables:
         return law.shift + law.scale * self._standard(law.name, *law.args)
 
     def _standard(self, name: str, *args: sp.Expr) -> sp.Expr:
-        match name, *args:
-            case "Normal", mean, variance:
+        match name, args:
+            case "Normal", [mean, variance]:
                 return mean + sp.sqrt(variance) * self.new(Basic("normal"))
-            case "ChiSquared", k:
+            case "ChiSquared", [k]:
                 return 2 * self.new(Basic("gamma", (k / 2,)))
-            case "Chi", k:
+            case "Chi", [k]:
                 return sp.sqrt(self._standard("ChiSquared", k))
-            case "Exponential", rate:
+            case "Exponential", [rate]:
                 return self.new(Basic("gamma", (sp.S.One,))) / rate
-            case "Uniform", a, b:
+            case "Uniform", [a, b]:
                 return a + (b - a) * self._standard("Beta", sp.S.One, sp.S.One)
-            case "StudentT", k:
+            case "StudentT", [k]:
                 return self.new(Basic("normal")) * sp.sqrt(k) / self._standard("Chi", k)
-            case "Beta", _, _:
+            case "Beta", [_, _]:
                 return self.new(Basic("beta", args))
-            case ("Gumbel",):
+            case "Gumbel", []:
                 return -sp.log(self._standard("Exponential", sp.S.One))
-            case "Bernoulli", _:
+            case "Bernoulli", [_]:
                 return self.new(Basic("coin", args))
-            case ("Rademacher",):
+            case "Rademacher", []:
                 return self.new(Basic("sign"))
-            case "MarchenkoPastur", 1:
+            case "MarchenkoPastur", [1]:
                 return 4 * self._standard("Beta", HALF, 3 * HALF)
         return self.new(Basic("named", law=Law(name, args)))
 

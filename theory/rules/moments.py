@@ -3,7 +3,18 @@
 import sympy
 
 from asymptotica.language.statements import Relation
-from asymptotica.language.tree import AVERAGES, Apply, Expr, averages, frees, substitute
+from asymptotica.language.tree import (
+    AVERAGES,
+    ONE,
+    Apply,
+    Expr,
+    Index,
+    apply,
+    averages,
+    calls,
+    frees,
+    substitute,
+)
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Formula, Law
 from asymptotica.theory.moments.cases import by_cases, in_one_case
@@ -18,6 +29,20 @@ def exact_average(ctx: Context, node: Apply) -> sympy.Expr | Expr | None:
     pinned = substitute(node, {index: Formula(ctx.scalar(index)) for index in free_indices(node)})
     assert isinstance(pinned, Apply)
     return (in_one_case if node.shape else by_cases)(ctx, lambda: average(ctx, pinned))
+
+
+@closed_form("E", priority=55)
+def over_the_spectrum(ctx: Context, node: Apply) -> Expr | None:
+    """The mean of a singular function of a picked eigenvalue, as that of its sum over all of them."""
+    picks, index = calls("spectrum", node), Index("rank")
+    if len(picks) != 1 or len(node.args) > 1 or node.shape or not picks[0].args[0].shape:
+        return None
+    (M,) = picks[0].args
+    term = substitute(node.args[0], {picks[0]: apply("eig", M, index)})
+    kinked = calls(frozenset({"cases", "max", "min", "sign"}), term)
+    if kinked or not any(call.is_random for call in calls(frozenset({"log", "div", "pow"}), term)):
+        return None
+    return apply("div", apply("E", apply("sum", term, index, ONE, M.shape[0])), M.shape[0])
 
 
 @exact_law()

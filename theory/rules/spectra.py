@@ -60,6 +60,16 @@ def law_in_the_limit(ctx: Context, node: Expr) -> Law | None:
     return _asked(ctx, node, "law", in_one_case) if _applies(ctx, node) else None
 
 
+@limit_law(priority=_LATE + 1)
+def law_at_fixed_dimension(ctx: Context, node: Expr) -> Law | None:
+    from asymptotica.theory.free.gaussian_limit import second_order_law
+
+    wishart = _applies(ctx, node) and any(
+        x.law.op == "Wishart" and not ctx.moves(x.law.args[1]) for x in randoms(node)
+    )
+    return in_one_case(ctx, lambda: second_order_law(ctx, node)) if wishart else None
+
+
 @growth(priority=_LATE)
 def size_of_statistic(ctx: Context, node: Expr) -> sympy.Expr | None:
     return _asked(ctx, node, "size") if _applies(ctx, node) and ctx.atoms_in(ctx.scalar(node)) else None
