@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, combinations, islice
 from math import comb
 
@@ -24,6 +25,8 @@ def measure() -> Iterator[Row]:
     yield _memory(rng)
     for n, k, share_of_bayes in [(100, 4, 1.0), (500, 12, 1.0), (2000, 40, 0.4)]:
         yield _chain(n, k, share_of_bayes, rng)
+    # So hot that five swaps in six are accepted, and both sides wait on memory: 50× is out of reach.
+    yield replace(_chain(2000, 40, 0.05, rng), at_least=None)
     yield _tempering(2000, 40, rng)
 
 
@@ -86,7 +89,7 @@ def _chain(n: int, k: int, share_of_bayes: float, rng: np.random.Generator) -> R
                 field += Y[j] - Y[i]
 
     ours = seconds(lambda: metropolis_chain(Y, x, k, beta, steps, rng=rng)) / steps
-    job = f"Metropolis chain, a step, n = {n}, k = {k}, against a numpy loop"
+    job = f"Metropolis chain, a step, n = {n}, k = {k}, β = {beta:.2g}, against a numpy loop"
     return speedup(job, ours, seconds(peer, repeats=1) / peer_steps, at_least=50)
 
 
