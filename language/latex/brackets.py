@@ -91,6 +91,34 @@ def _stacked(reader: "Reader", command: Item, upper: Tokens, lower: Tokens) -> T
     return reader.write(command, "(", upper, "/", lower, ")")
 
 
+def double_factorial(reader: "Reader") -> Tokens:
+    """(2k - 1)!!, if it stands next, as (2k)!/(2^k k!)."""
+    item = reader.peek()
+    spelt = [part.text if part.kind != "letter" else "k" for part in item.items]
+    if [item.text, *spelt, reader.peek(1).text, reader.peek(2).text] != list("(2k-1!!"):
+        return []
+    reader.position += 3
+    k = reader.inside(item.items[1:2], item)
+    upper = reader.call(item, "factorial", reader.write(item, "2", "*", k))
+    return reader.write(
+        item, "(", upper, "/", "(", "2", "^", k, "*", reader.call(item, "factorial", k), ")", ")"
+    )
+
+
+def interval(reader: "Reader", before: Tokens) -> Tokens:
+    r"""The rest of c \in (a, b) as c > a and c < b, if that stands next."""
+    item, ends = reader.peek(1), split(reader.peek(1).items, ",")
+    is_alone = (
+        bool(before) and before[-1].kind == "name" and all(t.kind in ("where", "and") for t in before[-2:-1])
+    )
+    if not (is_alone and item.is_group("(", "[") and len(ends) == 2):
+        return []
+    reader.position += 2
+    low, high = (reader.inside(end, item) for end in ends)
+    closed = "=" * item.is_group("[")
+    return reader.write(item, f">{closed}", low, "and", before[-1:], f"<{closed}", high)
+
+
 def infix_fraction(reader: "Reader") -> Tokens:
     r"""The whole row, if it is a \over b or n \choose k."""
     commands = [item for item in reader.items if item.is_symbol(*_INFIXES)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from asymptotica.language.errors import ClaimError, Span
 from asymptotica.language.latex import notation
@@ -35,9 +36,17 @@ class Scripts:
     lower: Item | None = None
     upper: Item | None = None
     prime: Item | None = None
+    lower_last: bool = False
 
     def __bool__(self) -> bool:
         return any((self.lower, self.upper, self.prime))
+
+    @property
+    def may_act_first(self) -> bool:
+        """In W^k_{ij}, S_{11}^{-1} and X_{ij}' the upper script may act on the matrix, not on its entry."""
+        first = self.upper.content[:1] if self.upper else ()
+        is_mark = any(item.text in ("-", "*", r"\top", "T", "H") and item.kind != "name" for item in first)
+        return self.lower_last or self.prime is not None or is_mark
 
 
 class Cursor:
@@ -72,7 +81,8 @@ class Cursor:
             slot = "prime" if is_prime else "lower" if mark.text == "_" else "upper"
             if getattr(found, slot) or (is_prime and found.upper):
                 raise ClaimError("a second script in one place is ambiguous: use brackets", mark.span)
-            found = replace(found, **{slot: script})
+            changes: dict[str, Any] = {slot: script, "lower_last": slot == "lower" and bool(found)}
+            found = replace(found, **changes)
         return found
 
     def write(self, place: Item, *parts: str | Tokens) -> Tokens:

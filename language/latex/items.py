@@ -16,7 +16,7 @@ from asymptotica.language.tokens import Token
 MAX_NESTING = 30
 
 _LEXEME = re.compile(
-    r"""(?P<skip>\s+|%[^\n]*|\\(?:label|tag\*?|hspace\*?)\s*\{[^{}]*\})
+    r"""(?P<skip>\s+|%[^\n]*\n|\\(?:label|tag\*?|hspace\*?)\s*\{[^{}]*\})
     | \\(?:begin|end)\s*\{[A-Za-z]+\*?\} | \\operatorname\* | \\[A-Za-z]+ | \\\\(?:\[[-0-9.]+[a-z]{2}\])?
     | \\. | \#[1-9] | := | <= | >= | -> | .""",
     re.VERBOSE | re.DOTALL,

@@ -13,7 +13,7 @@ from asymptotica.language.errors import ClaimError
 from asymptotica.language.latex.notation import COMPLEX_LAWS
 from asymptotica.language.parser import read
 from asymptotica.language.printing import to_text
-from asymptotica.language.sizes import is_vector, rows
+from asymptotica.language.sizes import is_vector, length, rows
 from asymptotica.language.syntax import GREEK, Syntax
 from asymptotica.language.tree import (
     ONE,
@@ -21,6 +21,7 @@ from asymptotica.language.tree import (
     Expr,
     Index,
     Name,
+    Param,
     apply,
     calls,
     is_call,
@@ -37,9 +38,14 @@ _Tree = TypeVar("_Tree", Expr, None)
 
 def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
     command, *labels = written.op.split()
+    match command, *labels:
+        case r"\over", "max" | "min" as function:
+            return _extreme(function, written.args, resolver, scope)
+        case r"\over", operator:
+            return _with_range(operator, written.args, resolver, scope)
+        case r"\sized", function:
+            return _sized(function, written.args, resolver)
     first, *others = written.args
-    if command == r"\over":
-        return _with_range(labels[0], written.args, resolver, scope)
     value = resolver.resolve(first, scope)
     match command, *labels:
         case r"\entry", indices, *_ if value.shape:
@@ -52,7 +58,15 @@ def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
             raise ClaimError("a prime on a scalar is not read")
         case (r"\scalar",) if value.shape:
             raise ClaimError(r"this may be an entry or a product: write a subscript, or \cdot")
-        case (r"\array" | r"\scalar",):
+        case (r"\unraised",) if len(value.shape) == 2 and not is_vector(value):
+            raise ClaimError("the upper script may act on the matrix or on its entry: use brackets")
+        case (r"\factor",) if isinstance(value, Param) and value.name not in resolver.anchored:
+            raise ClaimError(rf"{value.name} is not a known function: write \cdot for a product")
+        case (r"\digamma",):
+            if "psi" in resolver.declared:
+                raise ClaimError(r"psi is a name here: write \operatorname{digamma}, or \cdot for a product")
+            return apply("digamma", first)
+        case (r"\array" | r"\scalar" | r"\unraised" | r"\factor",):
             return first
         case r"\letter", letter:
             return _power_or_transpose(first, value, letter, resolver, scope)
@@ -125,7 +139,7 @@ def _norm(array: Expr, value: Expr, which: str) -> Expr:
         return apply("max", apply("abs", array))
     taken = {node.name for node in walk(array) if isinstance(node, Name)}
     index = Name("i" + "i" * max(map(len, taken), default=0) * ("i" in taken))
-    size = _written(apply("mul", *value.shape) if rows(value) == ONE and value.shape else rows(value))
+    size = _written(length(value))
     return apply("sum", apply("abs", apply("index", array, index)), index, ONE, size)
 
 
@@ -157,6 +171,33 @@ def _with_range(operator: str, args: tuple[Expr, ...], resolver: "Resolver", sco
     if not known or known != sizes or not all(resolver.shapes.same_size(known[0], size) for size in known):
         raise ClaimError(f"the range of {index.name} is unclear: write \\{operator}_{{{index.name}=1}}^{{n}}")
     return apply(operator, term, index, *(first or [ONE]), _written(known[0]))
+
+
+def _extreme(function: str, args: tuple[Expr, ...], resolver: "Resolver", scope: "Scope") -> Expr:
+    """The largest or smallest of x_i or |x_i| over all of a vector."""
+    term, index, *ends = args
+    assert isinstance(index, Name)
+    resolver.resolve(term, scope | {index.name})
+    entry = term.children[0] if is_call(term, "abs") else term
+    match resolver.meanings.get(entry, entry):
+        case Apply("index", (vector, selector)) if selector == index and index not in walk(vector):
+            whole = resolver.resolve(vector, scope)
+            limits = zip((resolver.resolve(end, scope) for end in ends), (ONE, length(whole)), strict=False)
+            if is_vector(whole) and all(resolver.shapes.same_size(a, b) for a, b in limits):
+                return apply(function, vector if entry is term else apply("abs", vector))
+    raise ClaimError(f"{function} is read over all the entries of a vector, or their absolute values, only")
+
+
+def _sized(function: str, args: tuple[Expr, ...], resolver: "Resolver") -> Expr:
+    """I and e₁ take the one size that the claim's arrays have."""
+    objects = (
+        d for d in resolver.definitions.values() if d.relation != "=" and d.name not in resolver.expanding
+    )
+    shapes = [resolver.resolve(Name(definition.name)).shape for definition in objects]
+    sizes = [size for shape in shapes for size in shape if size != ONE]
+    if not sizes or not all(resolver.shapes.same_size(size, sizes[0]) for size in sizes):
+        raise ClaimError(f"the size of this is unclear: write {'I_n' if function == 'Id' else 'e(i, n)'}")
+    return apply(function, *args, _written(sizes[0]))
 
 
 def _written(size: Expr) -> Expr:

@@ -77,7 +77,7 @@ def _operator(reader: "Reader", head: Item) -> str | None:
 
 
 def _notation(reader: "Reader", head: Item, scripts: Scripts) -> Tokens | None:
-    """O(x), λ₁(W), χ²ₖ and Iₙ, unless the claim has a name that is spelt so."""
+    """O(x), λ₁(W), ψ(x), χ²ₖ, I and e₁, unless the claim has a name that is spelt so."""
     word, lower, upper = head.text, scripts.lower, scripts.upper
     called = reader.peek().is_group("(")
     in_probability = lower is not None and [item.text for item in lower.content] in (["p"], ["P"])
@@ -89,23 +89,27 @@ def _notation(reader: "Reader", head: Item, scripts: Scripts) -> Tokens | None:
         return _of_matrix(reader, head, "nnpca", [], None)
     if word == "S" and upper and reader.peek(-4).is_symbol("in"):
         return _sphere(reader, head, upper)
-    name = f"{word}_{label(lower)}"
-    is_defined_here = reader.setting.defined is None and reader.peek().is_symbol("=", "~", "in")
-    if lower is None or scripts.prime or reader.setting.knows(name) or is_defined_here:
+    setting, name = reader.setting, f"{word}_{label(lower)}"
+    if setting.defined is None and reader.peek().is_symbol("=", "~", "in"):
         return None
-    if word in notation.SPECTRA and called and (rank := _rank(reader, lower)):
+    if word == "psi" and called and not scripts and not setting.knows(word):
+        argument = reader.advance()
+        tokens = reader.call(head, r"\digamma", reader.inside(argument.items, argument))
+        return reader.scripted(tokens, reader.scripts())
+    if word == "I" and not scripts and not setting.knows(word) and setting.defined is not None:
+        return reader.call(head, r"\sized Id")
+    if lower is None or setting.knows(name):
+        return None
+    if word in notation.SPECTRA and called and not scripts.prime and (rank := _rank(reader, lower)):
         return _of_matrix(reader, head, f"{notation.SPECTRA[word]} {name}", [rank], upper)
-    if reader.setting.defines(word):
+    if setting.defines(word) or word not in ("chi", "I", "e") or setting.knows(f"{name}_prime"):
         return None
-    if word == "chi" and (upper is None or label(upper) == "2"):
-        return reader.call(head, "ChiSquared" if upper else "Chi", reader.inside(lower.content, lower))
-    if word == "I":
-        return reader.scripted(
-            reader.call(head, "Id", reader.inside(lower.content, lower)), Scripts(None, upper)
-        )
-    if word == "e" and reader.setting.defined is not None:
-        raise ClaimError("a basis vector needs its length: write e(i, n)", spanning(head, lower))
-    return None
+    place, index = replace(head, span=spanning(head, lower)), reader.inside(lower.content, lower)
+    if word == "chi":
+        is_law = not scripts.prime and (upper is None or label(upper) == "2")
+        return reader.call(place, "ChiSquared" if upper else "Chi", index) if is_law else None
+    tokens = reader.call(place, "Id" if word == "I" else r"\sized e", index)
+    return reader.scripted(tokens, replace(scripts, lower=None))
 
 
 def _rank(reader: "Reader", lower: Item) -> Tokens | None:
@@ -145,13 +149,15 @@ def _variable(reader: "Reader", head: Item, scripts: Scripts) -> Tokens:
     )
     runs_with_sum = lower is not None and any(item.text in setting.bound for item in lower.content)
     if lower and not suffix:
-        tokens = reader.entry(tokens, lower)
+        tokens = reader.entry(tokens, scripts)
     elif lower and is_numbered and setting.defines(head.text) and not setting.knows(name):
-        tokens = reader.entry(reader.write(head, head.text), lower, name)
+        tokens = reader.entry(reader.write(head, head.text), scripts, name)
     elif is_defined and not setting.knows(name):
         raise ClaimError(f"the claim defines {stem} but not {name}", place.span)
     elif runs_with_sum and setting.defined is not None and not setting.knows(name):
         raise ClaimError(f"{name} runs with the sum, so {head.text} must be defined as an array", place.span)
+    elif _may_be_called(reader):
+        tokens = reader.call(place, r"\factor", tokens)
     if marked:
         tokens = reader.call(place, rf"\prime {marked}", tokens)
     if not scripts and reader.peek().is_group("[") and not reader.peek().sized:
@@ -170,6 +176,13 @@ def _check_not_called(reader: "Reader", head: Item, name: str) -> None:
     holds_letter = [item.kind for item in bracket.items] == ["letter"] and not reader.peek(1).is_symbol("_")
     if is_foreign or holds_letter:
         raise ClaimError(not_a_function(name, setting.defined), head.span)
+
+
+def _may_be_called(reader: "Reader") -> bool:
+    """Whether a bracket follows that a product would not need, as in f(2t) and Γ_p(n/2)."""
+    bracket = reader.peek()
+    has_sign = any(item.is_symbol("+", "-") for item in bracket.items[1:])
+    return bracket.is_group("(") and not has_sign and not reader.peek(1).is_symbol("^", "_", "'", "!")
 
 
 def _before_square_bracket(reader: "Reader", name: Tokens) -> Tokens:

@@ -25,10 +25,17 @@ def applied(reader: "Reader", head: Item, name: str) -> Tokens:
         return reader.call(head, name, reader.inside(scripts.lower.content, head))
     if scripts.prime or (scripts.upper and not (label(scripts.upper) or "").isdigit()):
         raise ClaimError(f"an inverse or a derivative of {head.text} is not read", head.span)
+    if (
+        scripts.lower
+        and name in ("max", "min")
+        and not scripts.upper
+        and (tokens := _extreme(reader, head, scripts))
+    ):
+        return tokens
     if scripts.lower and name != "log":
         hint = {
             "E": "it is over all the randomness; write E[A | event] to condition",
-            "max": r"write \max(x) for an array's entries; nnpca, injnorm and eig are maxima over spheres",
+            "max": r"write \max_i x_i for a vector; nnpca, injnorm and eig are maxima over spheres",
         }.get(name, "'asymptotica list' shows the functions")
         raise ClaimError(f"a subscript on {head.text} is not read: {hint}", scripts.lower.span)
     if reader.peek().is_group("(", "[", r"\{"):
@@ -47,6 +54,18 @@ def applied(reader: "Reader", head: Item, name: str) -> Tokens:
     if scripts.upper:
         tokens = reader.write(head, "(", reader.raised(tokens, scripts.upper), ")")
     return reader.scripted(tokens, after)
+
+
+def _extreme(reader: "Reader", head: Item, scripts: Scripts) -> Tokens:
+    r"""\max_i x_i or \max_{1 \le i \le n} |x_i|, if the subscript is such a range."""
+    indices, relations, _ = _declared(scripts.lower)
+    if len(indices) != 1 or relations not in ([], ["<=", "<="]):
+        return []
+    _, first, last = _range(reader, head, scripts)
+    term = _unbracketed(reader, head, head.text)
+    return reader.call(
+        head, rf"\over {head.text}", term, reader.write(head, *indices), *filter(None, (first, last))
+    )
 
 
 def _arguments(reader: "Reader", bracket: Item, name: str) -> Tokens:

@@ -66,6 +66,8 @@ class Reader(Cursor):
             item = self.peek()
             if item.is_symbol(*limits.LABELLED):
                 tokens += limits.labelled_relation(self)
+            elif item.is_symbol("in") and (bounds := brackets.interval(self, tokens)):
+                tokens += bounds
             elif self.take(*_ENDS_TERM):
                 if item.text != "," or not self.peek().is_symbol(*CLAUSES, "if"):
                     tokens += self.write(item, _JOINTS.get(item.text, item.text))
@@ -124,6 +126,11 @@ class Reader(Cursor):
         before, item = self.peek(-1), self.peek()
         if item.space == 2:
             raise ClaimError(r"a wide space is no product: write \cdot, or ; between definitions", item.span)
+        is_numeral = item.is_group("(") and all(part.kind == "digit" for part in item.items)
+        if is_numeral and not self.peek(1).is_symbol("^"):
+            raise ClaimError(
+                r"this may be an argument or an equation's number: write \cdot for a product", item.span
+            )
         is_bare = before.kind in ("digit", "letter") and before.span[1] - before.span[0] == 1
         if item.kind == "digit" and not item.bold and is_bare:
             is_script = self.peek(-2).is_symbol("^", "_")
@@ -139,7 +146,7 @@ class Reader(Cursor):
         tokens = self._unsigned_factor()
         if self.take("!"):
             if self.peek().is_symbol("!"):
-                raise ClaimError(r"!! is not read: (2k - 1)!! is \frac{(2k)!}{2^k k!}", self.peek().span)
+                raise ClaimError("!! is read in the form (2k - 1)!! only", self.peek().span)
             if self.peek().is_symbol("=") and not self.peek().space:
                 raise ClaimError(r"!= is ambiguous: write \ne, or leave a space after !", self.peek(-1).span)
             tokens = self.scripted(self.call(item, "factorial", tokens), self.scripts())
@@ -149,7 +156,7 @@ class Reader(Cursor):
     def _unsigned_factor(self) -> Tokens:
         item = self.peek()
         if item.kind == "group":
-            return brackets.group(self)
+            return brackets.double_factorial(self) or brackets.group(self)
         if item.text == "1" and (item.bold or item.kind == "blackboard"):
             return names.ones_or_indicator(self)
         if item.kind == "digit" or (
@@ -196,13 +203,17 @@ class Reader(Cursor):
     def scripted(self, base: Tokens, scripts: Scripts) -> Tokens:
         """An operand that is not a name, with its indices, its prime and its power."""
         if scripts.lower:
-            base = self.entry(base, scripts.lower)
+            base = self.entry(base, scripts)
         if scripts.prime:
             base = self.call(scripts.prime, r"\prime", base)
         return self.raised(base, scripts.upper) if scripts.upper else base
 
-    def entry(self, base: Tokens, lower: Item, name: str = "") -> Tokens:
+    def entry(self, base: Tokens, scripts: Scripts, name: str = "") -> Tokens:
         """`name` is what the whole stands for if the base is no array."""
+        lower = scripts.lower
+        assert lower is not None
+        if scripts.may_act_first:
+            base = self.call(lower, r"\unraised", base)
         if any(item.is_group("(") for item in lower.content) and len(lower.content) == 1:
             raise ClaimError("a subscript in brackets, as of an order statistic, is not read", lower.span)
         if indices := label(lower):

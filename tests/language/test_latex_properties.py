@@ -10,7 +10,9 @@ from asymptotica.language import VOCABULARY, ClaimError, parse
 from asymptotica.language.latex.printer import claim_latex, to_latex
 from asymptotica.language.parser import read
 
-NAMES = "a s theta kp lambda_PCA x_0 W_ij theta_hat k_prime c_star I_n e_1 E P T t Tr a_b_c c_plus chi_1 x1"
+NAMES = (
+    "a s theta kp lambda_PCA x_0 W_ij theta_hat k_prime c_star I_n e_1 E P T t Tr a_b_c c_plus chi_1 x1 I psi"
+)
 LET = f"x ~ Gaussian(n); W ~ GOE(n); V in Matrix(n, n); all = {' + '.join(NAMES.split())}; "
 FORMS = {
     "S": "S+S S-S S*S S/S S^S -S S*S S/S sqrt(S) log(S) exp(S) abs(S) Gamma(S) factorial(S) floor(S) "
