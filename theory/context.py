@@ -1,8 +1,10 @@
 """One claim as the engines see it: its symbols, what may be assumed, and the ledger of a derivation."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +16,13 @@ from asymptotica.language.domains import requirements, sizes_in
 from asymptotica.language.printing import ATOM
 from asymptotica.language.tree import Apply, Expr, Number, is_call, parameters, substitute, walk
 from asymptotica.theory.algebra.evaluation import LARGEST_WRITTEN_OUT
-from asymptotica.theory.algebra.facts import Facts
+from asymptotica.theory.algebra.facts import Facts, Split, compared
 from asymptotica.theory.algebra.identities import is_zero
 from asymptotica.theory.ledger import Entry, Formula, Nowhere, Unknown
 from asymptotica.theory.printing.trees import TreeWriter
 from asymptotica.theory.registry import Hook
 from asymptotica.theory.series.behaviour import proves_eventually
+from asymptotica.theory.series.expander import widening
 
 if TYPE_CHECKING:
     from asymptotica.theory.algebra.arrays import Array
@@ -44,11 +47,12 @@ class Context:
     is then 0 or oo.
     """
 
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, entrywise: bool = False) -> None:
         self.claim = claim
+        self.entrywise = entrywise  # whether products over a small constant size are written out
         self.ledger: list[Entry] = []
         self.atoms: dict[sympy.Symbol, Expr] = {}  # symbols that stand for scalar trees with no closed form
-        self.reasons: list[str] = []  # why engines gave up
+        self.reasons: list[Unknown] = []  # why engines gave up
         self.words: dict[sympy.Symbol, Any] = {}  # the product of letters behind each atom x'Ay
         self.reduced: dict[Any, Any] = {}  # words in matrices, with their normal forms
         self.guards: tuple[sympy.Basic, ...] = ()
@@ -171,6 +175,15 @@ class Context:
         """
         return proves_eventually(self.facts, sympy.S(condition), self.moving, self.target)
 
+    def order_of(self, size: sympy.Expr) -> Fraction:
+        """k, for a size that is x^k or n^-k apart from a slower factor, or 0 if that depends on the case."""
+        facts = self.facts.assuming(compared(self.moving, ">="))
+        try:
+            lead = widening(lambda expand: expand(size).lead, self.moving, self.target, facts)
+        except (Unknown, Split):
+            lead = 0
+        return Fraction(lead if math.isfinite(lead) else 0)
+
     def is_zero(self, value: sympy.Expr) -> bool:
         """Whether a formula is proved to vanish on the whole region."""
         return is_zero(value, self.facts)
@@ -235,11 +248,14 @@ class Context:
         try:
             result = work()
         except Unknown as reason:
-            self.reasons.append(str(reason))
+            self.reasons.append(reason)
             result = None
         if result is None:
             del self.ledger[mark:]
         return result
+
+    def last_reason(self, otherwise: str = "no rule applies") -> str:
+        return str(self.reasons[-1]) if self.reasons else otherwise
 
     def ask(self, hook: Hook, node: Expr, *details: Any) -> Any:
         """The first answer of a hook's rules about a node, or None."""

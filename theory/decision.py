@@ -8,8 +8,10 @@ from typing import Any
 
 from asymptotica.language import Claim
 from asymptotica.language.arithmetic import is_arithmetic
+from asymptotica.language.domains import sizes_in
 from asymptotica.language.statements import ExactLaw, Expansion, Growth, Limit, LimitLaw, Relation
 from asymptotica.theory import registry
+from asymptotica.theory.algebra.arrays import SMALL_SIZES
 from asymptotica.theory.comparison.asymptotics import judge_expansion, judge_growth, judge_limit
 from asymptotica.theory.comparison.laws import judge_law
 from asymptotica.theory.comparison.relations import judge_relation
@@ -53,11 +55,11 @@ def _over_pins(claim: Claim) -> Opinion:
     return next((found for found in opinions if found.outcome is None), opinions[0] if opinions else _NOWHERE)
 
 
-def _decide(claim: Claim) -> Opinion | None:
+def _decide(claim: Claim, entrywise: bool = False) -> Opinion | None:
     """None if no point meets the hypotheses and gives the claim a value."""
     undecided = []
     try:
-        ctx = Context(claim)
+        ctx = Context(claim, entrywise)
         witnesses = Witnesses(ctx)
         if not witnesses.may_hold([]):
             return None
@@ -74,6 +76,9 @@ def _decide(claim: Claim) -> Opinion | None:
         return Opinion(None, str(reason))
     except RecursionError:
         return Opinion(None, "the formula is nested too deeply for the symbolic route")
+    has_small_size = any(ctx.scalar(size) in SMALL_SIZES for size in sizes_in(*claim.expressions))
+    if ctx.words and has_small_size and not entrywise and (again := _decide(claim, True)) and again.outcome:
+        return again
     return min(undecided, key=lambda opinion: not opinion.summary.startswith(CONDITIONAL))
 
 
@@ -84,8 +89,8 @@ def _opinions(ctx: Context, witnesses: Witnesses) -> Iterator[Opinion]:
         try:
             yield from _JUDGES[type(statement)](ctx, witnesses, statement)
         except Unknown as reason:
-            ctx.reasons.append(str(reason))
-    fallback = Opinion(None, ctx.reasons[-1] if ctx.reasons else "no rule applies to this claim")
+            ctx.reasons.append(reason)
+    fallback = Opinion(None, ctx.last_reason())
     yield from _proofs(ctx, witnesses, registry.prover)
     yield fallback
 

@@ -10,7 +10,7 @@ from asymptotica.language.printing import SUM
 from asymptotica.language.statements import Quantity, Relation
 from asymptotica.language.tree import Expr, substitute
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Derivation, Nowhere, Unknown
+from asymptotica.theory.ledger import Derivation, Nowhere, TooLong, Unknown
 from asymptotica.theory.printing.display import display
 from asymptotica.theory.printing.naming import named
 from asymptotica.theory.results import forms
@@ -43,6 +43,8 @@ def derive(claim: Claim, order: int = 4) -> Derivation:
     for find in finders:
         try:
             result = find(Context(claim), node)
+        except TooLong as reason:
+            raise ClaimError(f"cannot derive {claim.left_text} to this order: {reason}") from None
         except (Unknown, Nowhere) as reason:
             reasons.append(str(reason))
             continue

@@ -13,6 +13,10 @@ class Unknown(Exception):
     """Theory cannot say. The message gives the reason, for the user."""
 
 
+class TooLong(Unknown):
+    """The work would pass its limit."""
+
+
 class Nowhere(Exception):
     """The claim is undefined at every point of its region."""
 

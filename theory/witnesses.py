@@ -173,8 +173,9 @@ def _drawn(there: Context, leaf: Expr, rng: random.Random) -> Expr:
     elif law.op in ("PSD", "Wishart"):
         M = M[: there.closed(law.args[0]), :].T * M[: there.closed(law.args[0]), :]
     elif law.op in ("Sphere", "HaarOrthogonal"):
-        w = M[:, 0] + sympy.eye(M.rows)[:, 0] / 2
-        M = (sympy.eye(M.rows) - 2 * w * w.T / w.dot(w))[:, : M.cols]
+        identity = sympy.eye(M.rows)
+        normals = [M[:, j] + identity[:, j] / 2 for j in range(min(M.cols, 2))]
+        M = sympy.prod([identity - 2 * w * w.T / w.dot(w) for w in normals])[:, : M.cols]
     elif law.op == "Rademacher" or (law.op == "fixed" and M.cols == 1):
         M = M.applyfunc(lambda x: 1 if x > 0 else -1)
     elif law.op not in _UNRESTRICTED and not (law.op == "Normal" and there.closed(law.args[1]).is_positive):

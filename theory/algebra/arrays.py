@@ -12,13 +12,14 @@ from asymptotica.language import to_text
 from asymptotica.language.sizes import normal_shape
 from asymptotica.language.tree import ONE, ZERO, Expr, Random, Shape, apply, is_call
 from asymptotica.theory.algebra.facts import is_real, is_wild
-from asymptotica.theory.algebra.letters import Letter, Terms, Word, adjacent, adjoint, word_tree
+from asymptotica.theory.algebra.letters import Letter, Terms, Word, adjacent, adjoint, numbered, word_tree
 from asymptotica.theory.algebra.polynomials import cancelled
-from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.ledger import TooLong
 
 if TYPE_CHECKING:
     from asymptotica.theory.context import Context
 
+SMALL_SIZES = range(2, 5)
 _MAX_PRODUCTS = 40_000
 _MAX_LENGTH = 60
 _DIFFUSE = frozenset({"Gaussian", "ComplexGaussian", "Normal", "Uniform", "StudentT", "Exponential"})
@@ -77,7 +78,7 @@ class Array:
 
     def __matmul__(self, other: "Array") -> "Array":
         if len(self.terms) * len(other.terms) > _MAX_PRODUCTS:
-            raise Unknown("the matrix product has too many terms")
+            raise TooLong("the matrix product has too many terms")
         pairs = (
             (word, a * b * c)
             for u, a in self.terms.items()
@@ -133,7 +134,7 @@ def reduced(ctx: "Context", word: Word) -> Terms:
     """A product of letters in normal form."""
     if word not in ctx.reduced:
         if len(word) > _MAX_LENGTH:
-            raise Unknown("the matrix product is too long")
+            raise TooLong("the matrix product is too long")
         ctx.reduced[word] = _reduce(ctx, word)
     terms: Terms = ctx.reduced[word]
     return terms
@@ -214,9 +215,19 @@ def _form(ctx: "Context", word: Word) -> sympy.Expr:
         entry = next(letter.data[0] for letter in word if letter.kind == "basis")
         if entry == 1 and (known := _first_entry(ctx, vector)) is not None:
             return known
+    for i in range(1, len(word)):
+        if "basis" not in (word[i - 1].kind, word[i].kind) and (axes := _axes(ctx, word[i].rows)):
+            halves = ((reduced(ctx, (*word[:i], e)), reduced(ctx, (e.H, *word[i:]))) for e in axes)
+            return sympy.Add(*(a.get((), 0) * b.get((), 0) for a, b in halves))
     atom = _atom(ctx, [word], word_tree)
     ctx.words[atom] = word
     return atom
+
+
+def _axes(ctx: "Context", size: Expr) -> list[Letter]:
+    """The basis vectors, if a sum over this size is to be written out."""
+    n = ctx.scalar(size)
+    return [numbered(i + 1, n, size) for i in range(n)] if ctx.entrywise and n in SMALL_SIZES else []
 
 
 def _first_entry(ctx: "Context", vector: Expr) -> sympy.Expr | None:
@@ -231,6 +242,8 @@ def _first_entry(ctx: "Context", vector: Expr) -> sympy.Expr | None:
 def _trace(ctx: "Context", word: Word, size: Expr) -> sympy.Expr:
     if not word:
         return ctx.scalar(size)
+    if axes := _axes(ctx, size):
+        return sympy.Add(*(reduced(ctx, (e.H, *word, e)).get((), 0) for e in axes))
     rotations = [word[i:] + word[:i] for i in range(len(word))]
     for rotation in sorted(rotations, key=lambda w: w[0].rows != ONE):
         terms = reduced(ctx, rotation)

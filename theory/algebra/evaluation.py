@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import mpmath
@@ -39,6 +40,12 @@ _RELATIONS = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
     "==": operator.eq, "!=": operator.ne,
 }  # fmt: skip
+
+
+@lru_cache(maxsize=1024)
+def _called(function: Callable[..., Any], precision: int, *args: Any) -> Any:
+    with mpmath.workprec(precision):
+        return function(*args)
 
 
 class _Evaluator:
@@ -90,7 +97,7 @@ class _Evaluator:
         if formula.func is not sympy.log and abs(args[-1]) > _LARGEST_ARGUMENT:
             raise Unknown("an argument is too large")
         try:
-            result = function(*args)
+            result = _called(function, mpmath.mp.prec, *args)
         except (ValueError, ZeroDivisionError, TypeError):
             raise Unknown("the formula is undefined here") from None
         if not mpmath.isfinite(result):

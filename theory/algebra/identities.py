@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import sympy
 
-from asymptotica.theory.algebra.evaluation import written_out
+from asymptotica.theory.algebra.evaluation import sign_at, written_out
 from asymptotica.theory.algebra.facts import Facts, compared, is_real, is_wild
 from asymptotica.theory.algebra.polynomials import Ring, cancelled, factors
 from asymptotica.theory.algebra.sums import closed, standard
@@ -29,7 +29,7 @@ def vanishes(value: sympy.Expr, facts: Facts) -> bool:
     if value.is_Atom and not value.is_Symbol:
         return bool(value == 0)
     value = resolved(value, facts)
-    if is_wild(value):
+    if is_wild(value) or (value.is_number and sign_at(value, {})):
         return False
     if not value.has(sympy.Sum, sympy.Product) and _cancels(value):
         return True
@@ -232,7 +232,7 @@ def _positive_factors(
     constant, parts = factors(base)
     if constant == 0:
         return [(constant, sympy.S.One)]
-    primes = sympy.factorrat(abs(constant), limit=_TRIAL_DIVISION)
+    primes = sympy.factorrat(abs(constant), limit=_TRIAL_DIVISION, use_rho=False, use_pm1=False)
     found = [(sympy.Integer(prime), sympy.Integer(k)) for prime, k in primes.items()]
     sides = [facts.sign(f, strict=False) or (1 if whole else None) for f, _ in parts]
     if None in sides:  # a factor that may vanish must stay with those of unknown sign

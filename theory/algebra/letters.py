@@ -62,13 +62,13 @@ def basis(i: sympy.Expr, n: sympy.Expr, position: Expr, size: Expr) -> Letter:
     )
 
 
-def _numbered(i: sympy.Integer | int, n: sympy.Expr, size: Expr) -> Letter:
+def numbered(i: sympy.Integer | int, n: sympy.Expr, size: Expr) -> Letter:
     return basis(sympy.Integer(i), n, number(int(i)), size)
 
 
 def _complement(last: sympy.Integer, n: sympy.Expr, size: Expr) -> Terms:
     """I − e₁e₁' − ... up to the index before `last`."""
-    earlier = (_numbered(i, n, size) for i in range(1, last))
+    earlier = (numbered(i, n, size) for i in range(1, last))
     return {(): sympy.S.One, **{(e, e.H): sympy.S.NegativeOne for e in earlier}}
 
 
@@ -109,10 +109,10 @@ def _selected(block: Letter, e: Letter) -> Terms | None:
     if not (first.is_Integer and i.is_Integer):
         return None
     if not block.adjoint:
-        return {(_numbered(first + i - 1, n, block.rows),): sympy.S.One}
+        return {(numbered(first + i - 1, n, block.rows),): sympy.S.One}
     if i < first:
         return {}
-    return {(_numbered(i - first + 1, last - first + 1, block.rows),): sympy.S.One} if last == n else None
+    return {(numbered(i - first + 1, last - first + 1, block.rows),): sympy.S.One} if last == n else None
 
 
 def word_tree(word: Word) -> Expr:

@@ -7,23 +7,24 @@ from typing import Any
 import flint
 import sympy
 
-from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.ledger import TooLong, Unknown
 
 Poly = Any  # flint.fmpq_mpoly
 MAX_TERMS = 200_000
 _MAX_PRODUCTS = 20_000_000
 _MAX_DEGREE = 2_000
+_MAX_FACTORED = 100  # the degree past which only repeated factors are looked for
 
 
 def product(a: Poly, b: Poly) -> Poly:
     if len(a) * len(b) > _MAX_PRODUCTS or max(len(a), len(b)) > MAX_TERMS:
-        raise Unknown("the formula is too large to expand")
+        raise TooLong("the formula is too large to expand")
     return a * b
 
 
 def power(base: Poly, exponent: int) -> Poly:
     if exponent > _MAX_DEGREE and not base.is_constant():
-        raise Unknown("the formula is of too high a degree to expand")
+        raise TooLong("the formula is of too high a degree to expand")
     if exponent < 2 or len(base) < 2:
         return base**exponent
     half = power(base, exponent // 2)
@@ -178,6 +179,9 @@ def cancelled(value: sympy.Expr) -> sympy.Expr:
 def factors(value: sympy.Expr) -> tuple[sympy.Rational, tuple[tuple[sympy.Expr, int], ...]]:
     """A rational constant, and the irreducible factors with their multiplicities, negative ones below."""
     ring = Ring(value)
-    (a, above), (b, below) = (poly.factor() for poly in ring.fraction(value))
+    (a, above), (b, below) = (
+        poly.factor() if poly.total_degree() <= _MAX_FACTORED else poly.factor_squarefree()
+        for poly in ring.fraction(value)
+    )
     found = [(ring.formula(f), int(k) * side) for side, part in ((1, above), (-1, below)) for f, k in part]
     return rational(a) / rational(b), tuple(found)

@@ -16,7 +16,7 @@ from asymptotica.theory import registry
 from asymptotica.theory.algebra.arrays import Array, reduced
 from asymptotica.theory.algebra.explicit import is_explicit, matrix_of, operated
 from asymptotica.theory.algebra.facts import compared, is_real
-from asymptotica.theory.algebra.letters import Letter, basis
+from asymptotica.theory.algebra.letters import Letter, Word, adjoint, basis
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Formula, Unknown
 from asymptotica.theory.reading import applied, free_indices, is_complex, opaque, unrolled
@@ -195,7 +195,23 @@ def _letter(ctx: Context, node: Expr) -> Letter:
         return replace(letter, kind="unitary")
     if op in ("Sphere", "eigvec") or (has_signs and columns(node) == ONE):
         return replace(letter, kind="normed", data=ctx.scalar(rows(node)) if has_signs else sympy.S.One)
-    return replace(letter, kind="root", data=inner) if op == "sqrtm" and inner is not None else letter
+    if op == "sqrtm" and inner is not None:
+        is_plain = _is_psd(inner)
+        return replace(letter, kind="root", data=inner, hermitian=is_plain, real=letter.real and is_plain)
+    return letter
+
+
+def _is_psd(P: Array) -> bool:
+    def is_psd(word: Word) -> bool:
+        middle = word[len(word) // 2].node if len(word) % 2 else None
+        head = (
+            middle.law if isinstance(middle, Random) else middle.set if isinstance(middle, Free) else middle
+        )
+        return word == adjoint(word) and (
+            head is None or is_call(head, "PSD", "Wishart", "SpikedCovariance", "sqrtm")
+        )
+
+    return all(c.is_nonnegative and is_psd(word) for word, c in P.terms.items())
 
 
 def _scaled(P: Array) -> tuple[sympy.Expr, Array]:

@@ -154,7 +154,9 @@ def _infinite(term: sympy.Expr, limits: tuple, inside: Facts) -> sympy.Expr:
 def _by_sympy(term: sympy.Expr, limits: tuple) -> sympy.Expr:
     """Gosper's algorithm and the hypergeometric identities."""
     result = bounded(lambda: sympy.summation(term, limits))
-    if result.has(sympy.hyper, sympy.meijerg, sympy.exp_polar) or is_wild(result):
+    if result.has(sympy.hyper, sympy.meijerg, sympy.exp_polar, sympy.lowergamma, sympy.uppergamma) or is_wild(
+        result
+    ):
         raise Unknown("no closed form was found")
     return sympy.piecewise_fold(result)
 

@@ -11,7 +11,7 @@ from asymptotica.language import to_text
 from asymptotica.language.statements import Expansion, Growth, Limit
 from asymptotica.language.tree import Apply, Expr, Number, difference, is_call
 from asymptotica.theory import registry
-from asymptotica.theory.algebra.facts import Facts, Split, compared
+from asymptotica.theory.algebra.facts import Facts, compared
 from asymptotica.theory.algebra.identities import vanishes
 from asymptotica.theory.comparison.verdicts import Comparison, Failure, conclude
 from asymptotica.theory.context import Context
@@ -19,7 +19,6 @@ from asymptotica.theory.ledger import Opinion, Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.series.behaviour import Behaviour, behaviour, eventual
 from asymptotica.theory.series.estimates import Estimator
-from asymptotica.theory.series.expander import widening
 from asymptotica.theory.witnesses import Witnesses
 
 _FURTHER_ORDERS = (0, 1, 2, 4)
@@ -60,15 +59,8 @@ def _gap(estimator: Estimator, left: Expr, right: Expr) -> sympy.Expr:
 
 
 def order_of(ctx: Context, size: Expr) -> Fraction:
-    """k, for a size that is x^k or n^-k apart from a slower factor, or 0 if that depends on the case."""
     with ctx.scratch():
-        try:
-            value = ctx.scalar(size)
-            facts = ctx.facts.assuming(compared(ctx.moving, ">="))
-            lead = widening(lambda expand: expand(value).lead, ctx.moving, ctx.target, facts)
-        except (Unknown, Split):
-            lead = 0
-    return Fraction(lead if math.isfinite(lead) else 0)
+        return ctx.order_of(ctx.attempt(lambda: ctx.scalar(size)) or sympy.S.One)
 
 
 def judge_expansion(ctx: Context, witnesses: Witnesses, statement: Expansion) -> Iterator[Opinion]:

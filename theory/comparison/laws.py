@@ -25,7 +25,7 @@ def law_of(ctx: Context, node: Expr) -> Law:
     if law is None and isinstance(node, Random) and not node.shape and not ctx.moves(node):
         law = stated_law(ctx, node.law)
     if law is None:
-        raise Unknown(ctx.reasons[-1] if ctx.reasons else "no rule gives the law of the left side")
+        raise Unknown(ctx.last_reason("no rule gives the law of the left side"))
     return Law(law.name, tuple(map(sympy.S, law.args)), sympy.S(law.shift), sympy.S(law.scale))
 
 

@@ -53,7 +53,7 @@ def conclude(ctx: Context, witnesses: Witnesses, compare: Comparison, proved: st
 def _obstacle(ctx: Context, failure: Failure) -> str:
     for atom in ctx.atoms_in(failure.condition):
         if averages(ctx.atoms[atom]):
-            return ctx.reasons[-1] if ctx.reasons else f"no closed form is known for {atom}"
+            return ctx.last_reason(f"no closed form is known for {atom}")
     return "it was neither proved nor shown to fail at any point"
 
 

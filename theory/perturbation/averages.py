@@ -6,18 +6,32 @@ Dumitriu and Edelman 2002). Its continued fraction is expanded, and each monomia
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
 import flint
 import sympy
 
+from asymptotica.language import to_text
 from asymptotica.language.sizes import normal_shape
-from asymptotica.language.tree import ONE, Apply, Random, apply, is_call, number, randoms
+from asymptotica.language.tree import (
+    ONE,
+    Apply,
+    Expr,
+    Random,
+    apply,
+    calls,
+    is_call,
+    number,
+    randoms,
+    substitute,
+)
 from asymptotica.theory.algebra.facts import compared
 from asymptotica.theory.algebra.polynomials import Poly, rational
+from asymptotica.theory.algebra.reading import unit
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.ledger import Estimate, Formula, TooLong, Unknown
 from asymptotica.theory.perturbation.continued_fraction import ContinuedFraction
 from asymptotica.theory.series.power_series import exactly, slack
 
@@ -56,7 +70,7 @@ def _moment(is_covariance: bool, variable: int, k: int, tilt: int) -> Poly:
 def _averaged(is_covariance: bool, a: Fraction, b: int, c: int, count: int) -> list[Poly]:
     """The means of the first coefficients of Λᵃ·cosᵇθ·sinᶜθ, without the first power of s and without E χ."""
     if count > _MAX_ORDER + 1:
-        raise Unknown("the series is too long to average")
+        raise TooLong(f"averages are expanded to at most {_MAX_ORDER} terms")
     series, first, found = _fraction(is_covariance).monomial(a, b, c), _DEPTH + 2, []
     for k in range(count):
         total = _SIZES.constant(0)
@@ -82,18 +96,17 @@ def _wigner_mean(ctx: Context, law: Apply, powers: tuple[Fraction, int, int], or
     (n, theta), (a, b, c) = map(ctx.closed, law.args), powers
     if a.denominator > 1:
         raise Unknown("the top eigenvalue may be negative")
-    means = _averaged(False, a, b, c, max(0, order + int(a) - c + 1))
+    means = _averaged(False, a, b, c, max(0, order - c + 1))
     terms = (
         _at(mean, n, n) * theta ** int(a) / (theta * sympy.sqrt(n)) ** (c + k) for k, mean in enumerate(means)
     )
-    return _chi_mean(n, c) * sympy.Add(*terms) + slack(little=False) / theta ** (order + 1)
+    return _chi_mean(n, c) * sympy.Add(*terms) + slack(little=False) * theta ** (int(a) - order - 1)
 
 
 def _covariance_mean(ctx: Context, law: Apply, powers: tuple[Fraction, int, int], order: int) -> sympy.Expr:
     """Given K = v²‖u‖², a₁/σ² is a non-central χ²: E a₁ᵐ ~ Kᵐ Σⱼ (−m)ⱼ (1 − m − n/2)ⱼ (2σ²/K)ʲ / j!."""
     (n, p, v, sigma), u, (a, b, c) = map(ctx.closed, law.args[:4]), law.args[4], powers
     assert isinstance(u, Apply)
-    ctx.require(compared(v, ">"), "there must be a signal")
     means = [_at(mean, n, p) for mean in _averaged(True, a, b, c, max(0, (order - c) // 2 + 1))]
     total, reach, is_little = sympy.S.Zero, order, True
     for k in range(len(means)):
@@ -114,7 +127,9 @@ def _covariance_mean(ctx: Context, law: Apply, powers: tuple[Fraction, int, int]
             ctx.require(compared(ctx.closed(u.args[-1]) - least, ">"), "u needs a density and enough moments")
         if reach > 2 * a:
             ctx.require(compared(n + 2 * exactly(a) - reach, ">"), f"E[1/‖u‖^{reach - 2 * a}] must be finite")
-    return _chi_mean(p, c) * total / n ** exactly(a) + slack(is_little) * sigma**reach
+    return _chi_mean(p, c) * total / n ** exactly(a) + slack(is_little) * sigma**reach * v ** exactly(
+        2 * a - reach
+    )
 
 
 def _latent_moment(ctx: Context, u: Apply, law: Apply, m: sympy.Rational) -> sympy.Expr | None:
@@ -154,28 +169,51 @@ def _monomials(
         yield (Fraction(a, 2), b, c), weight
 
 
-def average(ctx: Context, node: Apply, order: int) -> Estimate | None:
-    """E, Var or Cov, as σ → 0 in `SpikedCovariance` or as θ → ∞ in `SpikedWigner`."""
+def _as_model(ctx: Context, node: Apply) -> Expr:
+    """With a·e₁e₁' + b·W, for a GOE matrix W, read as b·SpikedWigner(n, a/b) under eig and eigvec."""
+    changes: dict[Expr, Expr] = {}
+    for call in calls(frozenset({"eig", "eigvec"}), node):
+        matrix, k = call.args
+        if not isinstance(matrix, Apply) or len(terms := ctx.array(matrix).terms) != 2:
+            continue
+        (noise, b), (spike, a) = terms.items()
+        W, e = noise[0].node if len(noise) == 1 else None, unit(ctx, ONE, matrix.shape[0])
+        if isinstance(W, Random) and W.law.op == "GOE" and spike in (e @ e.H).terms and b.is_positive:
+            law = apply("SpikedWigner", *W.law.args, ctx.tree(a / b), shape=W.shape)
+            value = replace(call, args=(Random(f"({to_text(matrix)})", law, shape=W.shape), k))
+            changes[call] = apply("mul", Formula(b), value) if call.op == "eig" else value
+    return substitute(node, changes)
+
+
+def average(ctx: Context, written: Apply, order: int) -> Estimate | None:
+    """E, Var or Cov, as σ/v → 0 in `SpikedCovariance` or as θ → ∞ in `SpikedWigner`."""
+    if written.shape or len(written.args) != 1 + (written.op == "Cov") or not ctx.moving.is_positive:
+        return None
+    if any(ctx.moves(size) for part in randoms(written) for size in part.shape):
+        return None
+    node = _as_model(ctx, written)
     model, *others = randoms(node) or [None]
-    if model is None or others or len(node.args) != 1 + (node.op == "Cov") or node.shape:
+    if model is None or others or model.law.op not in ("SpikedCovariance", "SpikedWigner"):
         return None
-    law = model.law
-    small = {("SpikedCovariance", sympy.S.Zero): 3, ("SpikedWigner", sympy.oo): 1}.get((law.op, ctx.target))
-    if small is None or any(arg.shape or ctx.moves(arg) != (i == small) for i, arg in enumerate(law.args)):
+    law, is_covariance = model.law, model.law.op == "SpikedCovariance"
+    if any(arg.shape for arg in law.args) or any(map(ctx.moves, law.args[:1] + law.args[4:])):
         return None
-    ratio = ctx.closed(law.args[small]) / ctx.moving
-    if ratio.has(ctx.moving) or not (ratio.is_positive and ctx.moving.is_positive):
+    signal, noise = map(ctx.closed, law.args[2:4] if is_covariance else (law.args[1], ONE))
+    if (step := ctx.order_of(noise / signal)) <= 0:
         return None
-    mean_of = _covariance_mean if law.op == "SpikedCovariance" else _wigner_mean
+    ctx.require(compared(signal, ">") & compared(noise, ">"), "the spike and the noise must be positive")
 
     def mean(value: sympy.Expr) -> sympy.Expr:
-        terms = _monomials(ctx, value, model)
-        return sympy.Add(
-            *(w * (mean_of(ctx, law, powers, order) if any(powers) else 1) for powers, w in terms)
-        )
+        total = sympy.S.Zero
+        for powers, weight in _monomials(ctx, value, model):
+            size = weight * signal ** exactly(powers[0] * (1 + is_covariance))
+            reach = max(0, math.ceil((order - ctx.order_of(size)) / step))
+            mean_of = _covariance_mean if is_covariance else _wigner_mean
+            total += weight * (mean_of(ctx, law, powers, reach) if any(powers) else 1)
+        return total
 
     with ctx.scratch():
-        x, y = ctx.scalar(node.args[0]), ctx.scalar(node.args[-1])
+        x, y = ctx.scalar(node.children[0]), ctx.scalar(node.children[-1])
     ctx.theorem("the tridiagonal form of a Gaussian spiked model has independent entries and keeps e₁ fixed")
     ctx.step("expand the continued fraction of the secular equation, and average each term by χ² moments")
-    return Estimate(mean(x) if node.op == "E" else mean(x * y) - mean(x) * mean(y), sympy.S.Zero)
+    return Estimate(mean(x) if written.op == "E" else mean(x * y) - mean(x) * mean(y), sympy.S.Zero)

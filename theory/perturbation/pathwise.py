@@ -14,7 +14,7 @@ from asymptotica.theory.algebra.letters import adjoint, matmul
 from asymptotica.theory.algebra.polynomials import cancelled
 from asymptotica.theory.algebra.reading import from_matrix, unit
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.ledger import Estimate, Formula, Unknown
 from asymptotica.theory.perturbation import recurrence
 from asymptotica.theory.perturbation.functions import MatrixSeries, matrix_series
 from asymptotica.theory.perturbation.matrices import exact_levels, exact_start, ranked
@@ -123,15 +123,22 @@ def _general_start(ctx: Context, M: Array, k: int) -> Unperturbed:
 
 
 def eigenvalue(ctx: Context, node: Apply, order: int) -> Estimate | None:
-    if (problem := _problem(ctx, node.args[0], node.args[1], order)) is None:
+    matrix, k = node.args
+    if not matrix.shape or any(map(ctx.moves, matrix.shape)):
+        return None
+    array = ctx.array(matrix)
+    shift = 0 if ctx.scalar(array.rows).is_Number or ctx.atoms_in(array.value) else array.value
+    rest = Formula(array - Array.identity(ctx, array.rows) * shift, shape=matrix.shape)
+    if (problem := _problem(ctx, rest, k, order)) is None:
         return None
     series, start = problem
     values, _ = recurrence.expand(start, series.M, series.count(order - series.lead) - 1)
-    return series.estimate(values, series.lead)
+    found = series.estimate(values, series.lead)
+    return replace(found, main=found.main + shift)
 
 
 def singular_value(ctx: Context, node: Apply, order: int) -> Estimate | None:
-    matrix, k = node.args
+    matrix, k = (*node.args, ONE)[:2]
     if not matrix.shape or (not ctx.scalar(k).is_positive and matrix.shape[0] != matrix.shape[1]):
         return None
     gram = matmul(apply("transpose", matrix, shape=matrix.shape[::-1]), matrix)

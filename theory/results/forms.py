@@ -43,7 +43,7 @@ def closed_form(ctx: Context, node: Expr) -> Result:
         pieces = by_cases(ctx, partial(_finite, ctx.scalar(node)))
         value, right = pieces.joined(), ctx.tree(pieces.joined())
     if calls(AVERAGES, right) or (ctx.atoms_in(value) and value.is_Symbol and not calls(AVERAGES, node)):
-        raise Unknown(ctx.reasons[-1] if ctx.reasons else "no rule gives a closed form for it")
+        raise Unknown(ctx.last_reason("no rule gives a closed form for it"))
     return stated(ctx, node, "=", right, value, pieces)
 
 
@@ -53,7 +53,7 @@ def _first(ctx: Context, order: int, work: Callable[[Estimator], Result]) -> Res
             result: Result | None = ctx.attempt(partial(work, estimator))
             if result is not None:
                 return result
-    raise Unknown(ctx.reasons[-1])
+    raise Unknown(ctx.last_reason())
 
 
 def limit(ctx: Context, node: Expr) -> Result:
@@ -68,10 +68,9 @@ def limit(ctx: Context, node: Expr) -> Result:
     def work(estimator: Estimator) -> Result:
         pieces = by_cases(ctx, partial(one, estimator.scalar(node, may_diverge=True)))
         if len(pieces.answers) > 1 and is_wild(pieces.joined()):
-            infinite = [~case for answer, case in pieces.answers if is_wild(answer)]
-            pieces = Pieces(
-                [pair for pair in pieces.answers if not is_wild(pair[0])], [*pieces.where, *infinite]
-            )
+            # The language has no infinite branch, so the hypotheses leave out all but the finite ones.
+            kept = [pair for pair in pieces.answers if not is_wild(pair[0])] or pieces.answers[:1]
+            pieces = Pieces(kept, [*pieces.where, *(~pair[1] for pair in pieces.answers if pair not in kept)])
         value = pieces.joined()
         right = ctx.attempt(lambda: ctx.tree(value))
         if right is None and value.is_number:  # a constant that the language has no name for

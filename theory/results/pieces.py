@@ -69,7 +69,6 @@ def by_cases(ctx: Context, work: Callable[[Facts], Any]) -> Pieces:
     for result in dict.fromkeys(result for result, _ in known):
         cases = [sympy.And(*_needed(case, remaining)) for other, case in known if other == result]
         merged[result] = sympy.Or(*cases)
-        remaining = remaining.assuming(~merged[result])
     return Pieces(list(merged.items()), where)
 
 

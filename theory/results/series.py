@@ -13,7 +13,7 @@ from asymptotica.theory.algebra.facts import Facts, compared
 from asymptotica.theory.algebra.letters import Word
 from asymptotica.theory.comparison.asymptotics import estimators
 from asymptotica.theory.context import Context
-from asymptotica.theory.ledger import Unknown
+from asymptotica.theory.ledger import TooLong, Unknown
 from asymptotica.theory.printing.tidying import tidied
 from asymptotica.theory.printing.trees import TreeWriter, ordered
 from asymptotica.theory.results.pieces import Result, as_sympy, by_cases, stated
@@ -37,8 +37,12 @@ def series(ctx: Context, node: Expr, order: Exponent, or_bound: bool = True) -> 
                 best = found
             if best is not None and best[0].sharp:
                 break
+    if best is None or not best[0].sharp:
+        for reason in ctx.reasons:
+            if isinstance(reason, TooLong):
+                raise reason
     if best is None:
-        raise Unknown(ctx.reasons[-1])
+        raise Unknown(ctx.last_reason())
     terms, result = best
     if not (or_bound or terms.sharp or result.value.has(ctx.moving)):
         raise Unknown("no term of its series is known")

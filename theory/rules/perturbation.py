@@ -6,11 +6,11 @@ from asymptotica.theory.ledger import Estimate
 from asymptotica.theory.registry import expansion
 
 
-@expansion("eig", "sv", "eigvec", "overlap", priority=40)
+@expansion("eig", "sv", "opnorm", "eigvec", "overlap", priority=40)
 def perturbed_spectrum(ctx: Context, node: Apply, order: int) -> Estimate | None:
     from asymptotica.theory.perturbation.pathwise import eigenvalue, eigenvector, overlap, singular_value
 
-    rule = {"eig": eigenvalue, "sv": singular_value, "eigvec": eigenvector, "overlap": overlap}[node.op]
+    rule = {"eig": eigenvalue, "eigvec": eigenvector, "overlap": overlap}.get(node.op, singular_value)
     return rule(ctx, node, order)
 
 

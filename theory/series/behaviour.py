@@ -16,7 +16,7 @@ from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.series.expander import Expander, TooShort, widening
 from asymptotica.theory.series.power_series import Bounded, Exponent, Series, constant, exactly, settled
 
-_CHECK_DECADES = 24
+_CHECK_DECADES = (9, 13)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _behaviour(expand: Expander, value: sympy.Expr) -> Behaviour:
 
 
 def _checked(expand: Expander, value: sympy.Expr) -> Series:
-    """The series of a formula, once mpmath has seen its error to be as small as claimed at a point."""
+    """The series of a formula, once mpmath has seen its error shrink as fast as it should."""
     series = expand(value)
     if series.lead == series.order or value.has(sympy.Sum, sympy.Product, Bounded):
         return series
@@ -80,15 +80,20 @@ def _checked(expand: Expander, value: sympy.Expr) -> Series:
     order = min(series.order, max(series.terms) + 1)
     scale, main = _written(expand, series.scale), _written(expand, series.terms)
     error = (value / sympy.exp(scale) - main) / expand.epsilon ** exactly(order - Fraction(1, 2))
-    small = sympy.Rational(1, 10**_CHECK_DECADES)
-    far = 1 / small if expand.target == sympy.oo else small * expand.epsilon / expand.x
-    digits = 100 + int(_CHECK_DECADES * (abs(order) + abs(series.lead) + 2 * expand.width))
+    side = expand.epsilon / expand.x if expand.target == 0 else 1
+    near, far = (side * sympy.Integer(10) ** (k if expand.target == sympy.oo else -k) for k in _CHECK_DECADES)
+    digits = 40 + int(_CHECK_DECADES[1] * (order - series.lead + 2))
     for at in itertools.islice(expand.facts.examples(error.free_symbols - {expand.x}), 1):
+
+        def size(x: sympy.Expr, digits: int, at: dict = at) -> mpmath.mpf:
+            return abs(evaluate(error, {**at, expand.x: x}, digits))
+
         try:
-            sizes = [abs(evaluate(error, {**at, expand.x: far}, d)) for d in (digits, digits + 30)]
+            last = size(far, digits)
+            grows = last > 10 * size(near, digits) and mpmath.almosteq(last, size(far, 2 * digits), 1e-6, 0)
         except Unknown:
             continue
-        if sizes[0] > 10**6 and mpmath.almosteq(*sizes, rel_eps=1e-6):
+        if grows and last > 1:
             raise Unknown("mpmath does not confirm a series")
     return series
 

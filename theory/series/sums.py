@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import sympy
 
-from asymptotica.theory.algebra.facts import Facts, Split, compared
+from asymptotica.theory.algebra.facts import Facts, Split, compared, is_wild
 from asymptotica.theory.algebra.hypergeometric import recognised
 from asymptotica.theory.algebra.identities import normal
 from asymptotica.theory.algebra.sums import closed, layers
@@ -38,7 +38,8 @@ def expand_sum(expand: Expander, value: sympy.Expr) -> Series:
         return expand.multiply(expand(weight), added(upper, lower.times(sympy.S.NegativeOne)))
     base, exponent = term.as_base_exp()
     is_power = base == index and first == 1 and exponent.is_Rational
-    start = sympy.zeta(-exponent) if is_power else slack(little=False)
+    total = sympy.zeta(-exponent) if is_power else closed(sympy.Sum(term, (index, first, sympy.oo)), facts)
+    start = slack(little=False) if total.has(sympy.Sum) or is_wild(total) else total
     return expand.multiply(expand(weight), _partial_sum(expand, term, index, last, start))
 
 
