@@ -72,8 +72,8 @@ class Enclosure:
                 pairs = [apply(node.op, x, y) for x, y in zip(self(a), reversed(self(b)), strict=True)]
                 return (pairs[0], pairs[1]) if node.op in ("gt", "ge") else (pairs[1], pairs[0])
             case ("mul" | "div", a, factor) | ("mul", factor, a) if self._is_positive(factor):
-                low, high = self(a)
-                return apply(node.op, low, factor), apply(node.op, high, factor)
+                low, high = (tuple(end if arg == a else arg for arg in node.args) for end in self(a))
+                return replace(node, args=low), replace(node, args=high)
             case "mul", a, b:
                 return _hull([apply("mul", x, y) for x in self(a) for y in self(b)])
             case "div", a, b:

@@ -9,7 +9,7 @@ from asymptotica import numerics
 from asymptotica.checks.brackets import plateau, versions
 from asymptotica.checks.brackets.enclosure import Enclosure, NoEnclosure, open_calls
 from asymptotica.checks.brackets.versions import NARROW
-from asymptotica.checks.evidence import Evidence
+from asymptotica.checks.evidence import Evidence, point_json
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Claim, to_text
 from asymptotica.language.arithmetic import whole_at
@@ -18,6 +18,7 @@ from asymptotica.language.tree import EVENTS, ZERO, Apply, averages, calls, free
 
 _ENDS = frozenset({"lower", "upper"})
 _ROUNDING = 1e-9
+_CLEARLY = 6  # standard errors
 _WIDTH_DRAWS = 4
 _WIDTH_WORK = 0.05  # the share of the allowance that measuring a bracket's width may take
 
@@ -54,7 +55,8 @@ def _judge_link(trial: Trial, claim: Claim, share: float) -> Evidence:
         return attained
     if not isinstance(claim.statement, LimitLaw):
         version = _certified(claim)
-        certified = attained if _fails_at(version, attained) else versions.examined(trial, version, share)
+        stands = _fails_at(version, attained) or _overshoots(claim, attained)
+        certified = attained if stands else versions.examined(trial, version, share)
         if certified.outcome == "refuted":
             return replace(
                 certified, notes=[*certified.notes, "It fails at the certified end of each bracket."]
@@ -79,7 +81,7 @@ def _attained(claim: Claim) -> Claim:
         strict = isinstance(statement, Relation) and statement.operators[0] in ("lt", "gt", "ne")
         return (versions.severe if strict else versions.lenient)(Enclosure(claim, versions.narrowest))
     if open_calls(*calls(EVENTS, *claim.expressions)):
-        return versions.severe(Enclosure(claim, versions.presumed))
+        return versions.severe(Enclosure(claim, versions.presumed if _grows(claim) else versions.narrowest))
     return versions.at_end(claim, "lower")
 
 
@@ -109,9 +111,32 @@ def _fails_at(version: Claim, evidence: Evidence) -> bool:
     return excess > _ROUNDING * (abs(a) + abs(b) + sum(np.abs(x).max() for x in known.values()))
 
 
+def _overshoots(claim: Claim, evidence: Evidence) -> bool:
+    """Whether the lower ends already miss on the side to which the true values could only move further."""
+    statement = claim.statement
+    if not isinstance(statement, Limit | Relation) or calls(EVENTS, *claim.expressions):
+        return False
+    left, right = statement.expressions[:2]
+    where = (evidence.counterexample or {}).get("at")
+    rows = [row for row in evidence.deviations if point_json(row.at) == where and row.of is None]
+    if not rows or right.is_random or averages(right) or open_calls(right) or _is_sample_by_sample(claim):
+        return False
+    excess = (rows[0].measured or 0.0) - (rows[0].claimed or 0.0)
+    end = Enclosure(claim, versions.proved)(left)[excess < 0]
+    return (
+        abs(excess) > _CLEARLY * (rows[0].stderr or 0.0)
+        and end == versions.at_end(claim, "lower").statement.left
+    )
+
+
+def _grows(claim: Claim) -> bool:
+    return any(plateau.grows(claim, call.args[0]) for call in open_calls(*claim.expressions))
+
+
 def _is_sample_by_sample(claim: Claim) -> bool:
-    fixed_sizes = not any(plateau.grows(claim, call.args[0]) for call in open_calls(*claim.expressions))
-    return isinstance(claim.statement, Relation | Limit) and fixed_sizes and not averages(*claim.expressions)
+    return isinstance(claim.statement, Relation | Limit) and not (
+        _grows(claim) or averages(*claim.expressions)
+    )
 
 
 def _qualified(trial: Trial, claim: Claim, evidence: Evidence) -> Evidence:

@@ -5,10 +5,9 @@ a spike can push that plateau out to any size. So a limit is judged only through
 settle quickly. The SDP itself is measured for the deviation table.
 """
 
+import math
 from dataclasses import replace
 from fractions import Fraction
-
-import numpy as np
 
 from asymptotica import numerics
 from asymptotica.checks.brackets import versions
@@ -19,13 +18,13 @@ from asymptotica.checks.trial import TOLERANCE, Trial
 from asymptotica.language import Claim, Point, Undefined, to_text
 from asymptotica.language.arithmetic import is_arithmetic, value_at
 from asymptotica.language.statements import Expansion, Growth, Limit
-from asymptotica.language.tree import ONE, Apply, Expr, apply, calls, frees, number, parameters
+from asymptotica.language.tree import ONE, Apply, Expr, apply, calls, difference, frees, number, parameters
 
 _PARTS = frozenset({"sdp", "sdp_primal", "sdp_dual"})
 _WITNESS_SHARE = number(Fraction(1, 25))
 _GLANCE = 0.03  # the share of the allowance for a first look at each end
-_TABLE = 0.3
-_FIRST_SIZE, _MOST_DRAWS = 125, 12
+_DRAWS = {125: 8, 250: 6, 500: 4, 1000: 2, 2000: 2}  # for each size in the table
+_TABLE_SHARE, _TABLE_WORK = 0.3, 4.8  # the second reaches n = 1000
 
 
 def grows(claim: Claim, array: Expr) -> bool:
@@ -38,8 +37,9 @@ def relaxed_matrices(claim: Claim) -> list[Expr]:
 
 
 def judge_plateau(trial: Trial) -> Evidence:
-    evidence = _between_neighbours(trial)
     W = relaxed_matrices(trial.claim)[0]
+    table = _side_by_side(trial, W)
+    evidence = _between_neighbours(trial)
     if evidence is None:
         text = to_text(W)
         summary = (
@@ -47,10 +47,10 @@ def judge_plateau(trial: Trial) -> Evidence:
             f"between those of nnpca({text}) and eig({text}, 1), and those do not decide the claim."
         )
         evidence = Evidence("inconclusive", summary)
-    return replace(evidence, deviations=[*evidence.deviations, *_side_by_side(trial, W)])
+    return replace(evidence, deviations=[*evidence.deviations, *table])
 
 
-def _neighbours(call: Apply) -> Ends:
+def neighbours(call: Apply) -> Ends:
     if call.op != "sdp":
         return versions.proved(call)
     return apply("lower", apply("nnpca", *call.args)), apply("eig", *call.args, ONE)
@@ -60,64 +60,59 @@ def _between_neighbours(trial: Trial) -> Evidence | None:
     """A verdict that holds wherever the SDP lies between λ⁺ and λ_max, if there is one."""
     if not isinstance(trial.claim.statement, Limit | Expansion | Growth):
         return None
-    enclosure = Enclosure(trial.claim, _neighbours)
+    enclosure = Enclosure(trial.claim, neighbours)
     try:
         lenient, severe = versions.lenient(enclosure), versions.severe(enclosure)
     except NoEnclosure:
         return None
     if relaxed_matrices(lenient):
         return None
-    if not _is_far(versions.examined(trial, severe, _GLANCE)):
-        if (evidence := versions.examined(trial, severe, 0.6)).outcome == "supported":
-            return replace(
-                evidence, notes=[*evidence.notes, "It holds of both nnpca and the top eigenvalue."]
-            )
-    elif not _is_far(versions.examined(trial, lenient, _GLANCE)):
+    if _miss(versions.examined(trial, severe, _GLANCE)) <= TOLERANCE:
+        evidence = versions.examined(trial, severe, 0.6)
+        if evidence.outcome == "supported":
+            return replace(evidence, notes=[*evidence.notes, "It holds of both nnpca and λ_max."])
+    elif not _miss(versions.examined(trial, lenient, _GLANCE)) > TOLERANCE:
         return None
-    if (evidence := versions.examined(trial, lenient, 0.8)).outcome == "refuted":
-        note = "It fails for every value between nnpca and the top eigenvalue; the nearest one is quoted."
-        return replace(evidence, notes=[*evidence.notes, note], deviations=[])
-    return None
+    evidence = versions.examined(trial, lenient, 1.0)
+    if evidence.outcome != "refuted":
+        return None
+    note = "It fails for every value between nnpca and λ_max; the nearest one is quoted."
+    return replace(evidence, notes=[*evidence.notes, note], deviations=[])
 
 
-def _is_far(glance: Evidence) -> bool:
-    """Whether the last measurement misses by so much that more work would be unlikely to bring support."""
-    rows = [row for row in glance.deviations if row.claimed is not None and row.of is None]
-    if glance.outcome != "inconclusive" or not rows:
-        return glance.outcome == "refuted"
-    last = max(rows, key=lambda row: max(row.at.values()))
-    assert last.claimed is not None
-    miss = abs((last.measured or 0.0) - last.claimed) - 3 * (last.stderr or 0.0)
-    return miss > TOLERANCE * abs(last.claimed)
+def _miss(glance: Evidence) -> float:
+    """By what share the last measurement clearly misses; NaN if nothing was measured."""
+    if glance.outcome != "inconclusive":
+        return math.inf if glance.outcome == "refuted" else 0.0
+    if not glance.deviations:
+        return math.nan
+    last = max(glance.deviations, key=lambda row: max(row.at.values()))
+    if last.claimed is None or last.measured is None:
+        return 0.0
+    return (abs(last.measured - last.claimed) - 3 * (last.stderr or 0.0)) / (abs(last.claimed) or 1.0)
 
 
 def _side_by_side(trial: Trial, W: Expr) -> list[Deviation]:
-    """The SDP, λ⁺, the witness and λ_max on the same few draws, at sizes that double."""
-    columns = [
-        apply("sdp", W),
-        apply("nnpca", W),
-        apply("witness_value", W, _WITNESS_SHARE),
-        apply("eig", W, ONE),
-    ]
+    """The SDP, λ⁺, their gap, the witness and λ_max on the same few draws, at sizes that double."""
+    relaxed, exact = apply("sdp", W), apply("nnpca", W)
+    witness = apply("witness_value", W, _WITNESS_SHARE)
+    columns = [relaxed, exact, difference(relaxed, exact), witness, apply("eig", W, ONE)]
     points = [] if frees(W) else choose_points(trial, 1)
-    work = min(_TABLE * trial.allowance, trial.remaining)
+    work = min(max(_TABLE_SHARE * trial.allowance, _TABLE_WORK), trial.remaining)
     rows: list[Deviation] = []
-    for doubling in range(10 * bool(points)):
-        if (point := trial.region.rung(points[0], _FIRST_SIZE << doubling)) is None:
+    for size, count in _DRAWS.items() if points else ():
+        if (point := trial.region.rung(points[0], size)) is None:
             continue
         try:
             sampler = trial.sampler(columns, point)
         except (Undefined, numerics.TooLarge):
             break
-        if 2 * sampler.cost > work:
+        if (work := work - count * sampler.cost) < 0:
             break
-        count = int(np.clip(work / (5 * sampler.cost), 2, _MOST_DRAWS))
-        work -= count * sampler.cost
         trial.spend(count * sampler.cost)
-        for column, values in zip(
-            columns, sampler.draw(count, trial.rng("side by side", doubling)), strict=True
-        ):
-            stderr = float(values.std(ddof=1) / np.sqrt(count))
+        draws = sampler.draw(count, trial.rng("side by side", size))
+        for column, values in zip(columns, draws, strict=True):
+            stderr = float(values.std(ddof=1) / math.sqrt(count))
             claimed = _claimed(trial.claim, column, point)
             rows.append(Deviation(point, claimed, float(values.mean()), stderr, to_text(column)))
     return rows

@@ -17,6 +17,8 @@ import numpy as np
 from asymptotica.numerics.nonnegative.matrices import Array
 
 RELAXATION = 1.8
+# A step on the block is stable if it divides by more than half the depth of the spectrum below it.
+RICHARDSON = 0.62
 # Up to this size a full eigendecomposition costs no more than tracking a block.
 FULL_BLOCK = 40
 # D² is (n·X_ii + floor)^power: the floor keeps a row that is zero now able to come back.
@@ -97,7 +99,7 @@ class Splitting:
         self.V = self.V / change[:, None]
 
         rank, size = self.V.shape[1], self.Q.shape[1]
-        self.block = int((1.4 if rank == size else 1.1) * rank) + 10
+        self.block = int((1.6 if rank == size else 1.4) * rank) + 10
         if n <= FULL_BLOCK or 2 * self.block > n:
             self.project_exactly(throughout=True)
         else:
@@ -126,7 +128,7 @@ class Splitting:
             residual = MQ @ rotation + Q * negated
             metric = self.s * self.stiffness
             Q = _orthonormal(
-                xp, Q + residual / (weights + 0.75 * self._depth(M, Q, metric) * metric[:, None])
+                xp, Q + residual / (weights + RICHARDSON * self._depth(M, Q, metric) * metric[:, None])
             )
         self.Q, self.V = Q[:, : self.block], Q[:, used] * weights[used] ** 0.5
 

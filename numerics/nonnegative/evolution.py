@@ -80,7 +80,7 @@ def _positive_mean(a: Any) -> Any:
 
 
 def _positive_product(a: Any, b: Any, c: Any) -> Any:
-    """E(a + Z)₊(b + Z′)₊ at correlation c (Rosenbaum, 1961), with the chance of both by Plackett's integral."""
+    """E(a + Z)₊(b + Z′)₊ at correlation c (Rosenbaum, 1961), by way of Plackett's integral."""
     sd = mp.sqrt(1 - c * c) or mp.eps
 
     def density(angle: Any) -> Any:

@@ -1,7 +1,7 @@
 """The state evolution of message passing on Y = θvv' + GOE (Montanari and Richard, 2016).
 
-The entries of √n·v are V = 1/√ε on a share ε and 0 elsewhere. After a step the field is τV + Z with Z standard
-normal, and the iterate x is its normalised positive part. With
+The entries of √n·v are V = 1/√ε on a share ε and 0 elsewhere. After a step the field is τV + Z with Z
+standard normal, and the iterate x is its normalised positive part. With
 
     F(τ) = E[V·(τV + Z)₊]/‖(τV + Z)₊‖   and   G(τ) = E[Z·(τV + Z)₊]/‖(τV + Z)₊‖,
 
@@ -30,7 +30,7 @@ def positive_moments(a: Any, m: ModuleType) -> tuple[Any, Any, Any]:
 
 
 def maps(tau: Any, epsilon: Any, m: ModuleType) -> tuple[Any, Any, Any]:
-    """F(τ), G(τ) and the norm. As ε → 0, the spike's entries are all kept, and contribute τ² to its square."""
+    """F(τ), G(τ) and the norm. As ε → 0, the spike's entries are all kept, and add τ² to its square."""
     chance, _, square = positive_moments(0 * tau, m)
     if epsilon == 0:
         signal, square = tau, square + tau**2

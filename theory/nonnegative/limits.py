@@ -4,20 +4,23 @@ import sympy
 
 from asymptotica.language import to_text
 from asymptotica.language.tree import ONE, Apply, Expr, apply, number
-from asymptotica.theory import registry
 from asymptotica.theory.context import Context
-from asymptotica.theory.free.orders import grows, settled
+from asymptotica.theory.free import orders
+from asymptotica. import by_cases
 from asymptotica.theory.ledger import Estimate, Unknown
 from asymptotica.theory.nonnegative.evolution import evolved_overlap, evolved_value, maps
 from asymptotica.theory.nonnegative.models import (
     Spiked,
     growing_size,
+    grows,
     has_law,
+    settled,
     is_rotation_invariant,
     spiked_goe,
 )
 from asymptotica.theory.nonnegative.witness import odds_unit, semicircle_top
 from asymptotica.theory.printing import text
+from asymptotica.theory.series.estimates import Estimator
 
 STATE_EVOLUTION = "the state evolution of approximate message passing (Bayati and Montanari)"
 OPTIMALITY = (
@@ -82,7 +85,7 @@ def sdp_limit(ctx: Context, W: Expr) -> sympy.Expr:
         ctx.step("A positive spike cannot lower the SDP, and up to θ = 1 it leaves λ_max at 2.")
         return model.rescaled(EDGE)
     ctx.step(
-        "A feasible X is xx' + Z, where x ≥ 0 is its rescaled spiked column and Z ⪰ 0 avoids that coordinate. "
+        "A feasible X is xx' + Z, where x ≥ 0 is its spiked column, rescaled, and Z ⪰ 0 avoids that axis. "
         "So the SDP is at most the larger of λ⁺ and the noise's edge, and it attains both."
     )
     optimum = _optimum(ctx, model)
@@ -93,9 +96,9 @@ def sdp_limit(ctx: Context, W: Expr) -> sympy.Expr:
 def _invariant_sdp(ctx: Context, W: Expr) -> sympy.Expr:
     if not is_rotation_invariant(ctx, W):
         raise Unknown(f"the eigenvectors of {to_text(W)} are not known to be uniform")
-    top, bottom = (ctx.ask(registry.limit, apply("eig", W, k)) for k in (ONE, number(-1)))
-    if top is None or bottom is None or sympy.S(top + bottom).has(sympy.oo, -sympy.oo, sympy.nan):
-        raise Unknown(f"the edges of {to_text(W)} are not known")
+    edge = Estimator(ctx, 0, whole=True).scalar(apply("eig", W, ONE))
+    top = by_cases(ctx, lambda: orders.settled(ctx, edge))
+    # The edge's own rate is far faster than the SDP's.
     ctx.ledger[:] = [entry for entry in ctx.ledger if entry.kind != "rate"]
     _witness_steps(ctx, top)
     return top

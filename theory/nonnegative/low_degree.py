@@ -1,8 +1,8 @@
 """The low-degree likelihood ratio of N samples of N(0, I − βxx'), for x uniform on the sphere of ℝⁿ.
 
-Its squared norm is the part of degree at most D, in βt, of E(1 − β²t²)^(−N/2), where t = ⟨x, x′⟩ for two draws
-of x (Bandeira, Kunisky and Wein, 2020). Since t² is Beta(1/2, (n − 1)/2), this is a partial sum of the
-hypergeometric series ₂F₁(N/2, 1/2; n/2; β²).
+Its squared norm is the part of degree at most D, in βt, of E(1 − β²t²)^(−N/2), where t = ⟨x, x′⟩ for two
+draws of x (Bandeira, Kunisky and Wein, 2020). Since t² is Beta(1/2, (n − 1)/2), this is a partial sum of
+the hypergeometric series ₂F₁(N/2, 1/2; n/2; β²).
 """
 
 import sympy

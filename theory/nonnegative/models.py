@@ -6,9 +6,10 @@ import sympy
 
 from asymptotica.language import to_text
 from asymptotica.language.tree import Apply, Expr, Random, is_call
+from asymptotica.theory.algebra.facts import Split
 from asymptotica.theory.algebra.letters import Word
 from asymptotica.theory.context import Context
-from asymptotica.theory.free.orders import grows, order, settled
+from asymptotica.theory.free import orders
 from asymptotica.theory.ledger import Unknown
 
 _INVARIANT_LAWS = ("GOE", "Wishart", "Gaussian")
@@ -16,7 +17,7 @@ _INVARIANT_LAWS = ("GOE", "Wishart", "Gaussian")
 
 @dataclass(frozen=True)
 class Spiked:
-    """shift·I + scale·(θvv' + GOE(n)) in the limit, for a unit v that is constant on a share ε of the entries.
+    """shift·I + scale·(θvv' + GOE(n)) in the limit, for a unit v that is constant on a share ε of entries.
 
     `on_axis` says that v is a coordinate vector.
     """
@@ -29,6 +30,18 @@ class Spiked:
 
     def rescaled(self, value: sympy.Expr) -> sympy.Expr:
         return self.shift + self.scale * value
+
+
+def settled(ctx: Context, value: sympy.Expr) -> sympy.Expr:
+    """The finite limit of a formula, which must not depend on a case."""
+    try:
+        return orders.settled(ctx, value)
+    except Split:
+        raise Unknown("the model's limit depends on its parameters in more than one way") from None
+
+
+def grows(ctx: Context, size: sympy.Expr) -> bool:
+    return size.has(ctx.moving) and settled(ctx, 1 / size) == 0
 
 
 def has_law(node: Expr, *names: str) -> bool:
@@ -70,7 +83,7 @@ def noise_order(ctx: Context, W: Expr) -> sympy.Expr:
     """The power of n by which a spiked GOE must be divided for its noise to settle."""
     n, terms = growing_size(ctx, W), ctx.array(W).terms
     variance = sympy.Add(*(c**2 * _part(ctx, word, n)[0] for word, c in terms.items() if word))
-    return sympy.sqrt(order(ctx, variance))
+    return sympy.sqrt(orders.order(ctx, variance))
 
 
 def _part(ctx: Context, word: Word, n: sympy.Expr) -> tuple[sympy.Expr, tuple[sympy.Expr, sympy.Expr] | None]:
@@ -94,12 +107,14 @@ def _part(ctx: Context, word: Word, n: sympy.Expr) -> tuple[sympy.Expr, tuple[sy
 
 
 def is_rotation_invariant(ctx: Context, W: Expr) -> bool:
-    """Whether W is a polynomial in real Gaussian matrices whose sizes all grow in proportion.
+    """Whether W is a bounded polynomial in real Gaussian matrices whose sizes all grow in proportion.
 
     Its eigenvectors are then uniform, and it has no outlier (Haagerup and Thorbjørnsen; Schultz).
     """
     n, array = growing_size(ctx, W), ctx.array(W)
     if not array.is_hermitian or not all(has_law(letter.node, *_INVARIANT_LAWS) for letter in array.letters):
         return False
+    for word, c in array.terms.items():  # each term must stay bounded, and a Gaussian matrix has norm √n
+        settled(ctx, c * sympy.sqrt(n) ** sum(has_law(letter.node, "Gaussian") for letter in word))
     sizes = [size for letter in array.letters for size in (*letter.node.children, *letter.node.shape)]
     return all(ctx.proves(settled(ctx, ctx.closed(size) / n) > 0) for size in sizes)

@@ -59,7 +59,7 @@ def _refuted_by_horn(claim: Claim, size: Expr) -> Opinion | None:
         return None
     steps = [
         "Horn's matrix H, the circulant with first row (1, −1, 1, 1, −1), is copositive: λ⁺(−H) is 0.",
-        "The circulant X with first row (1, g, 0, 0, g)/5 and g = (√5 − 1)/2 is feasible, and tr(−HX) = √5 − 2.",
+        "With g = (√5 − 1)/2, the circulant X of (1, g, 0, 0, g)/5 is feasible, and tr(−HX) = √5 − 2.",
         "Padding with zeros, adding a multiple of I or a small perturbation all leave a gap.",
     ]
     summary = "from size 5 on, the SDP can exceed λ⁺: on minus Horn's matrix they are √5 − 2 and 0"

@@ -5,10 +5,9 @@ import sympy
 from asymptotica.language.tree import ONE, ZERO, Apply, Expr, apply, calls, is_call
 from asymptotica.theory import nonnegative
 from asymptotica.theory.context import Context
-from asymptotica.theory.free.orders import settled
 from asymptotica.theory.ledger import Estimate, Formula, Opinion
 from asymptotica.theory.nonnegative import limits
-from asymptotica.theory.nonnegative.models import has_law, noise_order
+from asymptotica.theory.nonnegative.models import has_law, noise_order, settled
 from asymptotica.theory.nonnegative.ordering import horn_counterexample, proves_ordering
 from asymptotica.theory.registry import closed_form, expansion, limit, prover
 
