@@ -3,19 +3,19 @@
 import sympy
 
 from asymptotica.language import to_text
-from asymptotica.language.tree import ONE, Apply, Expr, apply, number
+from asymptotica.language.tree import ONE, Apply, Expr, apply
 from asymptotica.theory.context import Context
 from asymptotica.theory.free import orders
-from asymptotica. import by_cases
 from asymptotica.theory.ledger import Estimate, Unknown
+from asymptotica.theory.moments.cases import by_cases
 from asymptotica.theory.nonnegative.evolution import evolved_overlap, evolved_value, maps
 from asymptotica.theory.nonnegative.models import (
     Spiked,
     growing_size,
     grows,
     has_law,
-    settled,
     is_rotation_invariant,
+    settled,
     spiked_goe,
 )
 from asymptotica.theory.nonnegative.witness import odds_unit, semicircle_top
