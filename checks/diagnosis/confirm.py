@@ -17,11 +17,13 @@ from asymptotica.language.printing import claim_text
 from asymptotica.language.statements import Relation
 from asymptotica.language.tree import averages
 
+Candidate = tuple[Rewrite, Claim]
+
 _MAX_REWRITES = 300
 _MATCH = 0.25  # the most of the original misfit that may be left
 _SCREENED, _UNSCREENED = 8, 30  # how many of each are examined
 _SCREENING, _FIRST_LOOK, _CONFIRMING, _IN_ALL = 0.03, 0.004, 0.1, 0.15  # shares of the allowance
-_COARSEST = 0.05  # the resolution at which an equation or a limit counts as confirmed
+_COARSEST, _LOOSEST = 0.05, 0.25
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def diagnose(trial: Trial, evidence: Evidence) -> Suggestion | None:
     return None
 
 
-def _readable(trial: Trial, rewrites: Iterable[Rewrite]) -> Iterator[tuple[Rewrite, Claim]]:
+def _readable(trial: Trial, rewrites: Iterable[Rewrite]) -> Iterator[Candidate]:
     """Each new claim once, leaving out those whose shapes no longer agree."""
     signature = trial.model.signature if trial.model else Signature({})
     seen = {claim_text(trial.claim.syntax)}
@@ -55,15 +57,28 @@ def _readable(trial: Trial, rewrites: Iterable[Rewrite]) -> Iterator[tuple[Rewri
             yield rewrite, claim
 
 
-def _candidates(trial: Trial, evidence: Evidence) -> Iterator[tuple[Rewrite, Claim]]:
-    """Those that match the evidence, best first, then a few that it can say nothing about."""
-    syntax, is_statistical = trial.claim.syntax, _is_statistical(trial.claim)
-    yield from _readable(trial, other_conventions(syntax) if is_statistical else ())
+def _candidates(trial: Trial, evidence: Evidence) -> Iterator[Candidate]:
+    """A change of law can only be tried out. It goes first where that is quick and says most."""
+    claim = trial.claim
+    is_relation = isinstance(claim.statement, Relation)
+    is_statistical = bool(averages(*claim.expressions)) if is_relation else not is_pathwise(claim)
+    fields = list(other_field(claim.syntax)) * is_statistical
+    conventions = list(other_conventions(claim.syntax)) * is_statistical
+    early = [*fields, *(() if claim.parameters else conventions)] * is_relation
+    yield from _readable(trial, early)
+    matches, unscreened = _screened(trial, evidence)
+    yield from matches[:_SCREENED]
+    yield from _readable(trial, (rewrite for rewrite in (*fields, *conventions) if rewrite not in early))
+    yield from unscreened[:_UNSCREENED]
+
+
+def _screened(trial: Trial, evidence: Evidence) -> tuple[list[Candidate], list[Candidate]]:
+    """The rewrites that match the evidence, best first, and those that it can say nothing about."""
     screen, limit = screen_for(trial, evidence), trial.spent + _SCREENING * trial.allowance
     matches: list[tuple[float, Rewrite, Claim]] = []
-    unscreened: list[tuple[Rewrite, Claim]] = []
+    unscreened: list[Candidate] = []
     for rewrite, claim in _readable(trial, islice(rewrites(trial.claim), _MAX_REWRITES)):
-        if trial.spent > limit:
+        if screen is None or trial.spent > limit:
             break
         try:
             misfit = screen.misfit(claim, rewrite.scale)
@@ -74,15 +89,7 @@ def _candidates(trial: Trial, evidence: Evidence) -> Iterator[tuple[Rewrite, Cla
         elif misfit <= _MATCH:
             matches.append((misfit, rewrite, claim))
     matches.sort(key=lambda match: round(match[0], 2))
-    yield from ((rewrite, claim) for _, rewrite, claim in matches[:_SCREENED])
-    yield from _readable(trial, other_field(syntax) if is_statistical else ())
-    yield from unscreened[:_UNSCREENED]
-
-
-def _is_statistical(claim: Claim) -> bool:
-    if isinstance(claim.statement, Relation):
-        return bool(averages(*claim.expressions))
-    return not is_pathwise(claim)
+    return [(rewrite, claim) for _, rewrite, claim in matches], unscreened
 
 
 def _holds(trial: Trial, claim: Claim) -> bool:
@@ -99,5 +106,12 @@ def _holds(trial: Trial, claim: Claim) -> bool:
         trial.spend(attempt.spent)
         if found.outcome == "refuted":
             return False
-    is_bound = isinstance(claim.statement, Relation) and "eq" not in claim.statement.operators
-    return found.outcome == "supported" and (is_bound or (found.resolution or 0) <= _COARSEST)
+    return found.outcome == "supported" and (found.resolution or 0) <= _coarsest(trial.claim, claim)
+
+
+def _coarsest(old: Claim, new: Claim) -> float:
+    """The resolution that counts as a match. Any bound holds once it is loose, so it must stay tight."""
+    if not isinstance(new.statement, Relation) or "eq" in new.statement.operators:
+        return _COARSEST
+    is_rearranged = set(old.statement.expressions) == set(new.statement.expressions)
+    return np.inf if is_rearranged or averages(*new.expressions) else _LOOSEST

@@ -108,6 +108,14 @@ def plus(expr: Expr, term: Expr) -> Expr:
     return term if expr == ZERO else apply("add", *(expr.children if is_call(expr, "add") else (expr,)), term)
 
 
+def shifted_everywhere(expr: Expr, name: Expr, amount: int) -> Expr:
+    if not isinstance(expr, Apply) or is_call(expr, *_CLOSED):
+        return shifted(expr, amount) if expr == name else expr
+    is_term = expr.op == "add" and name in expr.args
+    args = (arg if is_term and arg == name else shifted_everywhere(arg, name, amount) for arg in expr.args)
+    return shifted(apply("add", *args), amount) if is_term else replace(expr, args=tuple(args))
+
+
 def shifted(expr: Expr, amount: int) -> Expr:
     """Add a whole number, merging it with one that is there."""
     terms = list(expr.children if is_call(expr, "add") else (expr,))

@@ -14,7 +14,7 @@ from asymptotica import numerics
 from asymptotica.checks.evidence import Deviation, Evidence
 from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.precision import cost_of, size_of
-from asymptotica.checks.search.space import fraction_of
+from asymptotica.checks.search.space import PARTS, count_entries, fraction_of
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Claim, Point, to_text
 from asymptotica.language.arithmetic import value_at
@@ -25,8 +25,8 @@ from asymptotica.numerics.multiprecision import to_mp
 _STANDARD_ERRORS = 4.5
 _MAX_ROWS = 8
 _DIGITS = 120
-_COSTLY = 0.02
-_PARTS = ("noise", "latent", "planted")
+_EVALUATION = 1e-3
+_AFFORDABLE, _MAX_ENTRIES = 0.3, 2000
 
 
 class Screen(Protocol):
@@ -34,10 +34,16 @@ class Screen(Protocol):
         """`scale` is the factor by which the left side has changed."""
 
 
-def screen_for(trial: Trial, evidence: Evidence) -> Screen:
-    example = evidence.counterexample or {}
-    if "left" in example and not averages(*trial.claim.expressions):
-        return _AtCounterexample(trial, example)
+def screen_for(trial: Trial, evidence: Evidence) -> Screen | None:
+    """None where the objects of a counterexample are too large to try many rewrites on."""
+    example, roots = evidence.counterexample or {}, trial.claim.expressions
+    if "left" in example and not averages(*roots):
+        point = {name: fraction_of(value) for name, value in example["at"].items()}
+        objects = (*frees(*roots), *randoms(*roots))
+        if cost_of(roots, point) < _AFFORDABLE and count_entries(objects, point) < _MAX_ENTRIES:
+            return _AtCounterexample(trial, point, example)
+        if objects:
+            return None
     return _AgainstTable(trial, evidence.deviations)
 
 
@@ -54,13 +60,12 @@ def _from_json(value: Any) -> Any:
 class _AtCounterexample:
     """The rewrite must at least hold where the original failed."""
 
-    def __init__(self, trial: Trial, example: dict[str, Any]) -> None:
-        self.trial = trial
-        self.point = {name: _from_json(value) for name, value in example["at"].items()}
+    def __init__(self, trial: Trial, point: Point, example: dict[str, Any]) -> None:
+        self.trial, self.point = trial, point
         nodes = (
             node
             for node in walk(*trial.claim.expressions)
-            if isinstance(node, Free | Random) or is_call(node, *_PARTS)
+            if isinstance(node, Free | Random) or is_call(node, *PARTS)
         )
         self.known: dict[Expr, Any] = {
             node: _from_json(example[to_text(node)]) for node in nodes if to_text(node) in example
@@ -70,7 +75,7 @@ class _AtCounterexample:
     def _values(self, exprs: Sequence[Expr]) -> dict[Expr, np.ndarray]:
         """Each value is kept, so that a rewrite pays only for what it has changed."""
         new = [expr for expr in exprs if expr not in self.known]
-        self.trial.spend(min(cost_of(new, self.point), _COSTLY) if new else 0.0)
+        self.trial.spend(_EVALUATION * len(new))
         self.known.update(numerics.precise_values(new, self.point, self.known, _DIGITS))
         return {expr: np.asarray(to_mp(self.known[expr]), dtype=object)[None] for expr in exprs}
 

@@ -70,7 +70,9 @@ def other_field(syntax: Syntax) -> Iterator[Rewrite]:
     """The claim about the complex ensemble instead of the real one, and the reverse."""
     for field, swap in (("complex", _COMPLEX), ("real", {b: a for a, b in _COMPLEX.items()})):
         slip = f"real and complex are mixed up: the formula is that of the {field} ensemble"
-        laws = {law: replace(law, op=swap[law.op]) for law in _laws(syntax) if law.op in swap}
+        laws: dict[Expr, Expr] = {
+            law: replace(law, op=swap[law.op]) for law in _laws(syntax) if law.op in swap
+        }
         yield from _redefined(syntax, slip, laws)
 
 
@@ -294,6 +296,6 @@ def _counts(claim: Claim, formula: Expr) -> Formulas:
         for n in (name for name in _names(claim, formula) if name in sizes):
             yield (
                 f"{n.name} stands for {n.name} {sign} 1",
-                substitute(formula, {n: editing.shifted(n, amount)}),
+                editing.shifted_everywhere(formula, n, amount),
             )
         yield from (("a count is off by one", new) for new in at_each_place(formula, shift))

@@ -1,8 +1,9 @@
 """Which claims can be followed along one path, and the parameters and objects to follow them for."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import product, zip_longest
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from asymptotica.checks.search.charts import has_chart
 from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.descent import descend, leaders
 from asymptotica.checks.search.landscape import Landscape
-from asymptotica.checks.search.precision import Values
-from asymptotica.checks.search.referee import placement
+from asymptotica.checks.search.placement import Placement, placement
+from asymptotica.checks.search.simplify import to_digits
 from asymptotica.checks.search.space import Space
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Claim, Point
@@ -27,7 +28,7 @@ _FIRST_SCALE = {
 """The position from which a law's arguments only shift and scale the same underlying draws."""
 
 _ROWS = 12
-_CANDIDATES = 240
+_CANDIDATES, _ENTRIES = 240, 50_000
 _FEASIBILITY_WORK = 0.1
 
 
@@ -38,7 +39,8 @@ class Case:
     point: Point
     land: Landscape
     row: np.ndarray
-    known: Callable[[Point], Values]
+    known: Placement
+    side: int  # −1 if the parameter rises to 0 from below
 
 
 def _keeps_its_draws(law: Apply, moving: str) -> bool:
@@ -80,19 +82,35 @@ def cases_at(trial: Trial, point: Point) -> Iterator[Case]:
     space = Space(trial, trial.claim.expressions, near, {})
     events = [event for event in trial.region.deferred if trial.region.moving not in parameters(event)]
     land = Landscape(trial, space, Comparison(ZERO, "le", ONE), events)
-    for row in _rows(land) if space.size else [np.empty(0)]:
-        yield Case(point, land, row, placement(land, row))
+    approach = trial.claim.approach
+    is_signed = approach and approach.target == "0" and trial.claim.parameters[approach.variable] == "real"
+    for row, side in product(_rows(land) if space.size else [np.empty(0)], (1, -1) if is_signed else (1,)):
+        yield Case(point, land, row, placement(land, row), side)
 
 
 def _rows(land: Landscape) -> list[np.ndarray]:
     space, rng = land.space, land.rng
-    ordinary = space.ordinary(rng, _CANDIDATES)
-    unusual = space.starts(rng, _CANDIDATES)
-    unusual = np.round(unusual + 0.01 * land.nudged * space.peaks(unusual) * ordinary, 9)
-    groups = [land.projected(x) for x in (np.where(land.nudged, ordinary, np.round(ordinary, 1)), unusual)]
-    met = [x[land.read(x).feasible] for x in groups]
-    if not any(map(len, met)):
+    count = min(_CANDIDATES, 4 + _ENTRIES // space.size)
+    generic = space.ordinary(rng, count)
+    ordinary = np.where(land.nudged, generic, np.round(generic, 1))
+    unusual = to_digits(land, space.starts(rng, count), 3)
+    unusual = to_digits(land, unusual + 0.01 * land.nudged * space.peaks(unusual) * generic, 8)
+    groups = [land.projected(x) for x in (ordinary, _degenerate(land, ordinary[0]), unusual)]
+    first, degenerate, others = (list(x[land.read(x).feasible]) for x in groups)
+    if not first and not others:
         chosen, measures = leaders(land.read(groups[0]).scores(), _ROWS, rng)
-        x = descend(land, groups[0][chosen], measures, 12, _FEASIBILITY_WORK)
-        met = [x[land.read(x).feasible]]
-    return [row for pair in zip_longest(*met) for row in pair if row is not None][:_ROWS]
+        x = descend(land, groups[0][chosen], measures, _ROWS, _FEASIBILITY_WORK)
+        first = list(x[land.read(x).feasible])
+    mixed = (row for pair in zip_longest(others, first[1:]) for row in pair if row is not None)
+    return list({row.tobytes(): row for row in (*first[:1], *degenerate, *mixed)}.values())[:_ROWS]
+
+
+def _degenerate(land: Landscape, row: np.ndarray) -> np.ndarray:
+    """The row with one free object at a time replaced by a matrix of rank one, or by the identity."""
+    rows = [row]
+    blocks = (block for block in land.space.blocks if not land.nudged[block.columns].any())
+    for block in (block for block in blocks if block.kind == "free"):
+        for pattern in (np.eye(1, math.prod(block.shape)), np.eye(block.shape[0], block.shape[1])):
+            rows.append(row.copy())
+            rows[-1][block.columns] = pattern.ravel()
+    return np.array(rows)

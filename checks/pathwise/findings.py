@@ -2,16 +2,14 @@
 
 import contextlib
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from mpmath import mp
 
 from asymptotica.checks.evidence import Deviation, Evidence, point_json
-from asymptotica.checks.pathwise.cases import Case
+from asymptotica.checks.pathwise.climbing import Path
 from asymptotica.checks.pathwise.gauge import OutOfReach, Probe, infinite_side
 from asymptotica.checks.pathwise.ladder import Ladder
-from asymptotica.checks.pathwise.verdicts import Verdict
 from asymptotica.checks.search.precision import size_of
 from asymptotica.checks.search.wording import (
     as_float,
@@ -31,17 +29,11 @@ _TABULATED = 10**64
 _REFINEMENTS = 4
 
 
-@dataclass(frozen=True)
-class Path:
-    case: Case
-    ladder: Ladder
-    verdict: Verdict
-
-
 def _height_text(ladder: Ladder, height: int) -> str:
+    sign = "-" * (ladder.gauge.case.side < 0)
     if ladder.long and height > 1000:
-        return f"1e{'-' * ladder.shrinking}{round(math.log10(height))}"
-    return number_text(1 / mp.mpf(height) if ladder.shrinking else mp.mpf(height), 10)
+        return f"{sign}1e{'-' * ladder.shrinking}{round(math.log10(height))}"
+    return sign + number_text(1 / mp.mpf(height) if ladder.shrinking else mp.mpf(height), 10)
 
 
 def _subject(ladder: Ladder) -> str:
@@ -114,7 +106,9 @@ def _clause(path: Path) -> str:
 def evidence_of(path: Path) -> Evidence:
     ladder, verdict, space = path.ladder, path.verdict, path.case.land.space
     if not ladder.probes:
-        return Evidence("inconclusive", "The claim could not be evaluated near its limit.")
+        return Evidence(
+            "inconclusive", f"The claim could not be evaluated near its limit: {ladder.obstacle}."
+        )
     top = ladder.probes[-1]
     steady = {block.node: top.values[block.node] for block in space.blocks if block.node in top.values}
     where = example_text(space, steady if verdict.outcome != "supported" else {}, path.case.point)
@@ -127,7 +121,7 @@ def evidence_of(path: Path) -> Evidence:
         shown = next((probe for probe in ladder.probes[3::-1] if ladder.long), top)
         evidence.counterexample = example_json(space, shown.values, shown.point, shown.left, shown.right)
     else:
-        evidence.summary += " More effort, or a closed form, would reach further."
+        evidence.summary += f" The ladder ends there because {ladder.obstacle}."
     return evidence
 
 

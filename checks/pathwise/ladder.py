@@ -6,20 +6,22 @@ the terms of a sum or for digits, a short ladder doubles it.
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
 from asymptotica.checks.pathwise.gauge import Gauge, Probe
 from asymptotica.checks.search.precision import FIRST_DIGITS, size_of
 from asymptotica.language import Point
-from asymptotica.language.domains import sizes_in
-from asymptotica.language.tree import Expr, calls, parameters
+from asymptotica.language.domains import sizes_in, whole_numbers
+from asymptotica.language.tree import Expr, calls, is_call, parameters, walk
 from asymptotica.numerics.binding import free_indices
 
 _LONG = [10 ** (2**k) for k in range(16)]
-_SHORT_RUNGS = 44
+_SHORT_RUNGS, _SERIES_RUNGS = 44, 10
 _WAVES = frozenset({"sin", "cos", "floor", "ceil", "expm"})
 _POWERS = frozenset({"pow", "matpow"})
+_SIGNED = ("prod", "binomial", "cases")
 _TERMS = 12
 
 
@@ -38,34 +40,62 @@ class Ladder:
         self._is_whole = claim.parameters[self.moving] == "integer"
         self._waves = [node.args[0] for node in calls(_WAVES, *gauge.exprs)]
         self.waves = any(map(free_indices, self._waves))
-        exponents = (power.args[1] for power in calls(_POWERS, *gauge.exprs))
-        self._has_parity = self._is_whole or self.moving in parameters(*exponents)
+        self._has_parity = any(map(self._may_alternate, walk(*gauge.exprs)))
+        self.obstacle = "the work ran out; try --effort deep"
         self.heights: list[int] = []
         self.probes: list[Probe] = []
         self._ratios: list[list[Any]] = []
+
+    def _may_alternate(self, node: Expr) -> bool:
+        parts = (
+            node.children[1:]
+            if is_call(node, *_POWERS)
+            else node.children
+            if is_call(node, *_SIGNED)
+            else node.shape
+        )
+        return self.moving in parameters(*parts) or any(map(free_indices, parts))
 
     @property
     def _beside(self) -> int:
         return (24 if self.long else 4) if self.waves else int(self._has_parity)
 
     def point(self, height: Fraction | int) -> Point:
-        value = 1 / Fraction(height) if self.shrinking else Fraction(height)
+        value = self.gauge.case.side / Fraction(height) if self.shrinking else Fraction(height)
         return {**self.gauge.case.point, self.moving: int(value) if value.denominator == 1 else value}
 
     def _admits(self, height: Fraction | int) -> bool:
         return self.trial.region.admits(self.point(height))
 
+    def is_possible(self, work: float) -> bool:
+        """Whether a long ladder is: the parameter counts nothing, and mpmath is quick enough."""
+        counts = whole_numbers(*self.trial.claim.expressions)
+        if self.moving in parameters(*counts) or self._in_series:
+            return False
+        return self.gauge.precise_cost(self.point(_LONG[1]), FIRST_DIGITS) < work / 12
+
+    @cached_property
+    def _in_series(self) -> bool:
+        """Whether it stands in an infinite sum, whose terms it may make fall ever more slowly."""
+        series = (
+            node
+            for node in calls(frozenset({"sum", "prod"}), *self.gauge.exprs)
+            if is_call(node.args[3], "oo")
+        )
+        return self.moving in parameters(*series)
+
     def plan(self) -> list[int]:
         """The heights, in a geometric progression on which every size is whole."""
         if self.long:
             return _LONG
-        ratios = (4, 2, 8) if self._only_a_power() else (2, 4, 8)
+        ratios = (4, 2, 8) if self.only_a_power else (2, 4, 8)
         pairs = ((base, ratio) for ratio in ratios for base in (*range(1, 101), 3600, 5040))
         whole = (pair for pair in pairs if all(self._admits(pair[0] * pair[1] ** k) for k in (30, 31)))
         base, ratio = next(whole, (1, 2))
-        return [base * ratio**k for k in range(_SHORT_RUNGS)]
+        return [base * ratio**k for k in range(_SERIES_RUNGS if self._in_series else _SHORT_RUNGS)]
 
-    def _only_a_power(self) -> bool:
+    @cached_property
+    def only_a_power(self) -> bool:
         """Whether the moving parameter counts nothing but the factors of a matrix power."""
         exprs = self.gauge.exprs
         counts = (*sizes_in(*exprs), *calls(frozenset({"sum", "prod"}), *exprs))

@@ -49,10 +49,14 @@ def _steadying(exponents: Sequence[mpf]) -> bool:
     return all(b < a or b < 1e-7 for a, b in pairwise(changes))
 
 
+def _final(exponents: Sequence[mpf], log_t: float) -> mpf:
+    """Where the exponent ends if it drifts like 1/log t, as a logarithm makes it."""
+    return exponents[-1] + (exponents[-1] - exponents[-2]) * log_t
+
+
 def _keeps_sign(exponents: Sequence[mpf], log_t: float) -> bool:
-    """Whether the exponent stays clear of 0 even if it drifts like 1/log t, as a logarithm makes it."""
-    final = exponents[-1] + (exponents[-1] - exponents[-2]) * log_t
-    return bool(_steadying(exponents) and abs(exponents[-1]) > 1e-4 and final / exponents[-1] > 0.2)
+    last = exponents[-1]
+    return bool(_steadying(exponents) and abs(last) > 1e-4 and _final(exponents, log_t) / last > 0.2)
 
 
 def contracts(terms: Sequence[mpf], log_t: float) -> bool:
@@ -93,9 +97,11 @@ def limit_of(terms: Sequence[mpf], log_t: float) -> Estimate | None:
 def diverges(terms: Sequence[mpf], log_t: float) -> bool:
     """Whether the sequence grows like log t, like a power of t, or like the exponential of such."""
     exponents = _exponents(terms)
-    if exponents is None:
+    if exponents is None or (abs(terms[-1]) - abs(terms[-2])) * log_t < 0.2 * abs(terms[-1]):
         return False
     if exponents[-1] > 0 and _keeps_sign(exponents, log_t):
+        return True
+    if exponents[-1] > 0 and log_t > 12 and _steadying(exponents) and _final(exponents, log_t) > -1e-3:
         return True
     step = limit_of(steps(terms), log_t)
     if step is not None and step.exceeds(0):
@@ -110,6 +116,15 @@ def vanishes(terms: Sequence[mpf], log_t: float) -> bool:
     if len(last) >= 3 and not any(last[-3:]):
         return True
     return all(last) and diverges([1 / term for term in last], log_t)
+
+
+def narrows(tracks: Sequence[Sequence[mpf]]) -> Estimate | None:
+    """The limit of an oscillation that is dying out, from several subsequences."""
+    earlier, latest = (
+        [term for track in tracks for term in track[ends]] for ends in (slice(-6, -3), slice(-3, None))
+    )
+    width = max(latest) - min(latest)
+    return Estimate(tracks[0][-1], width) if width < (max(earlier) - min(earlier)) / 4 else None
 
 
 def swells(peaks: Sequence[mpf]) -> bool:

@@ -37,6 +37,8 @@ class _Trend:
         self.ladder, self.tracks, self.log_t = ladder, ladder.tracks, ladder.log_t
         self.peaks, self.troughs = ladder.envelope(max), ladder.envelope(min)
         self.limits = [trends.limit_of(track, self.log_t) for track in self.tracks]
+        if ladder.waves and (narrowed := trends.narrows(self.tracks)):
+            self.limits = [limit or narrowed for limit in self.limits]
         self.converges = all(self.limits)
 
     def each(self, test: Callable[[list[Any], float], bool]) -> list[bool]:
@@ -122,13 +124,16 @@ def _small(trend: _Trend, tolerance: Any) -> Verdict:
     ceiling = max(limit.ceiling if limit else mp.inf for limit in trend.limits)
     if tolerance and ceiling <= tolerance * (1 + 1e-9):
         return Verdict("supported", "settles within the tolerance", firm=True, bound=tolerance)
+    if any(limit and abs(limit.value) > tolerance + 10 * limit.spread for limit in trend.limits):
+        return Verdict("inconclusive", "seems to settle away from 0")
     top = max(trend.peaks[-2:]) if trend.ladder.waves else trend.peaks[-1]
     if trend.vanishes:
         bound = max(min(ceiling, top), tolerance)
         return Verdict("supported", "tends to 0", firm=bound <= 0.01 * max(trend.peaks), bound=bound)
-    leans_off = any(limit and abs(limit.value) > tolerance + 10 * limit.spread for limit in trend.limits)
-    if not leans_off and trend.falls and top < 0.1 * max(trend.peaks):
-        bound = min(ceiling, top + min(trend.log_t, 4 * top / trend.peaks[-2]) * (trend.peaks[-2] - top))
+    if trend.falls and top < 0.1 * max(trend.peaks):
+        bound = min(
+            ceiling, top + min(trend.log_t, 4 * top / (trend.peaks[-2] or 1)) * (trend.peaks[-2] - top)
+        )
         return Verdict("supported", "falls towards 0", bound=max(bound, tolerance))
     return UNDECIDED
 

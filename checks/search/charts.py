@@ -76,8 +76,8 @@ def charts_of(node: Free | Random, point: Point) -> list[Chart]:
             return [chart(_mirrored)]
         case "GUE", _:
             return [chart(lambda c, x, y: _mirrored(c, x + 1j * np.triu(y, 1)), blocks=2)]
-        case "PSD" | "Wishart", *sizes:
-            n, p = whole_at(sizes[0], point), whole_at(sizes[-1], point)
+        case "PSD" | "Wishart", *_:
+            n, p = whole_at(law.args[0], point), whole_at(law.args[-1], point)
             return [Chart(node, [(min(n, p), p)], lambda c, x: _mirrored(c, x.mT @ x), cubic=True)]
         case "Sphere", _:
             return [chart(_unit_columns)]
@@ -91,8 +91,11 @@ def charts_of(node: Free | Random, point: Point) -> list[Chart]:
             return [chart(partial(_entries, entry))]
         case "SpikedWigner", *_:
             return [chart(_mirrored, "noise")]
-        case "SparsePCA", _, k, _:
-            return [chart(partial(_largest, whole_at(k, point)), "planted"), chart(_mirrored, "noise")]
+        case "SparsePCA", *_:
+            return [
+                chart(partial(_largest, whole_at(law.args[1], point)), "planted"),
+                chart(_mirrored, "noise"),
+            ]
         case "SpikedTensor", *_:
             return [chart(_unit_columns, "planted"), chart(_unchanged, "noise")]
         case "SpikedCovariance", n, *_, Apply("fixed"):

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from asymptotica.language.sizes import rows
 from asymptotica.language.tree import COMPARISONS, ONE, ZERO, Apply, Expr, Number, apply, calls, is_call
+from asymptotica.numerics.binding import free_indices
 
 _AS_LARGE_AS_ARGUMENT = frozenset(
     {
@@ -70,6 +72,16 @@ class Comparison:
             distance = abs(left.reshape(len(left), -1) - right.reshape(len(right), -1)).max(axis=1)
             return (distance, tolerance) if self.op == "eq" else (tolerance, distance)
         return (left, right) if self.op in ("lt", "le") else (right, left)
+
+
+def branches(*roots: Expr) -> list[Expr]:
+    """The events, each with its opposite, on which a `cases` or an extremum of scalars turns."""
+    conditions = (event for node in calls("cases", *roots) for event in node.args[1::2])
+    pairs = [comparison.sides[:2] for comparison in Comparison.within(*conditions)]
+    pairs += [
+        pair for node in calls(frozenset({"max", "min"}), *roots) for pair in combinations(node.args, 2)
+    ]
+    return [apply(op, a, b) for a, b in pairs if not free_indices(a) | free_indices(b) for op in ("lt", "gt")]
 
 
 def _size(expr: Expr) -> Expr:

@@ -20,9 +20,12 @@ def simplest_failure(lands: Sequence[Landscape], examples: int, seed: int) -> tu
     Examples are spelt in booleans. Its other strategies mix in constants from whichever modules happen to
     be loaded, and cache them on disk, so one seed would not give one result.
     """
-    from hypothesis import Phase, Verbosity, find, settings, target
+    from hypothesis import Phase, Verbosity, currently_in_test_context, find, settings, target
     from hypothesis import strategies as st
     from hypothesis.errors import NoSuchExample
+
+    if currently_in_test_context():  # it refuses to run inside a test of its own
+        return None
 
     def indices(draw: st.DrawFn, count: int) -> np.ndarray:
         bits = np.array([draw(st.booleans()) for _ in range(count * _BITS)])

@@ -1,6 +1,6 @@
 """What a search found, as evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from asymptotica.checks.search.wording import (
 )
 from asymptotica.language import Point
 from asymptotica.language.printing import value_text
-from asymptotica.language.tree import ZERO
+from asymptotica.language.tree import ZERO, Number
 
 _FLOAT_RESOLUTION = 1e-9
 _PRECISE_RESOLUTION = 1e-25
@@ -53,7 +53,7 @@ def refutation(found: Counterexample, name: str | None) -> Evidence:
     left, right, entry = _compared_entries(link, values)
     left_text, right_text = pair_text(left, right)
     if found.tie:
-        clause = f"both sides equal {number_text(left)}"
+        clause = f"both sides equal {number_text(right if isinstance(link.right, Number) else left)}"
         clause += ", so the inequality is not strict" * (link.op != "ne")
     else:
         clause = f"{f'{entry} of ' * bool(entry)}the left side is {left_text} and the right side {right_text}"
@@ -89,8 +89,10 @@ def survival(hunt: Hunt, name: str | None) -> Evidence:
     unseen = (site for site in hunt.sites if site.referee.reason and not site.defined)
     undefined = [*hunt.undefined, *((site.space.point, site.referee.reason) for site in unseen)]
     evidence = _unmet(hunt, undefined) or _support(hunt, name)
-    points = ({k: v for k, v in point.items() if k not in hunt.setting.loose} for point, _ in undefined)
-    evidence.undefined = list(filter(None, points))[:_MAX_UNDEFINED]
+    points: Iterator[Point] = (
+        {k: v for k, v in point.items() if k not in hunt.setting.loose} for point, _ in undefined
+    )
+    evidence.undefined = [point for point in points if point][:_MAX_UNDEFINED]
     return evidence
 
 
@@ -138,7 +140,9 @@ def _support(hunt: Hunt, name: str | None) -> Evidence:
         values = site.land.values_at(closest[site], link.sides)
         evidence.deviations.append(_row(link, values, point_of(site.space, values), name))
     if any(site.space.pool for site in met):
-        evidence.notes.append("The model's outputs were only sampled: a rare failure would be missed.")
+        evidence.notes.append(
+            "The support is not known, so it was only sampled: a rare failure would be missed."
+        )
     return evidence
 
 

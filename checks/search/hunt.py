@@ -1,24 +1,27 @@
 """Spread the search for one comparison over the points of the region, smallest first."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from asymptotica import numerics
 from asymptotica.checks.search import examples
 from asymptotica.checks.search.adaptation import MAX_REFINED
-from asymptotica.checks.search.comparisons import Comparison
+from asymptotica.checks.search.comparisons import Comparison, branches
 from asymptotica.checks.search.landscape import Landscape
 from asymptotica.checks.search.referee import Counterexample, Referee
 from asymptotica.checks.search.setting import Setting
 from asymptotica.checks.search.site import Site
 from asymptotica.checks.search.space import Space, count_entries
 from asymptotica.language import Point, Undefined
-from asymptotica.language.tree import frees, randoms
+from asymptotica.language.tree import Expr, frees, randoms
 
 Attempts = Iterator[Counterexample | None]
 
 _SURVEY, _DESCENT, _PROBES, _EXAMPLES = 0.2, 0.5, 0.15, 0.1  # shares of the work
 _DESCENTS = 6
 _REFINEMENTS = 5
+_BRANCHES = 8
+_SMALL = 4  # sizes up to this are tried however costly
 _NEARLY = 0.12
 _ORDINARY_ROW = 2e-4  # a claim whose smallest rows cost more than this gets more work
 _ROOMY = 50_000  # the most entries at a point that the claim does not insist on
@@ -32,23 +35,32 @@ class Hunt:
         self.sites: list[Site] = []
         self.undefined: list[tuple[Point, str]] = []
         self.skipped: list[Point] = []
+        self._misled = False
 
     def run(self) -> Counterexample | None:
-        stages = (self._survey, self._descents, self._refinements, self._probes, self._examples)
+        stages = (
+            self._survey,
+            self._descents,
+            self._branches,
+            self._refinements,
+            self._probes,
+            self._examples,
+        )
         for found in (found for stage in stages for found in stage() if found):
-            for candidate in {id(c): c for c in (self._smallest(found), found)}.values():
-                if (
-                    confirmed := candidate
-                    if candidate.digits
-                    else Referee(candidate.land).confirm(candidate.row)
-                ):
-                    return confirmed
+            if confirmed := self._confirmed(self._smallest(found)) or (found if found.digits else None):
+                return confirmed
         return None
 
-    def _site(self, point: Point, work: float) -> Site | None:
+    def _confirmed(self, found: Counterexample) -> Counterexample | None:
+        """Floats have the last word only if mpmath cannot, and has never caught them out on this claim."""
+        final = found if found.digits else Referee(found.land).confirm(found.row)
+        self._misled |= final is None or any(site.misled for site in self.sites)
+        return final if final and (final.digits or not self._misled) else None
+
+    def _site(self, point: Point, work: float, *within: Expr) -> Site | None:
         try:
             space = Space(self.trial, self.exprs, point, self.setting.loose, work)
-            land = Landscape(self.trial, space, self.link, self.setting.hypotheses)
+            land = Landscape(self.trial, space, self.link, [*self.setting.hypotheses, *within])
         except Undefined as error:
             self.undefined.append((point, str(error)))
             return None
@@ -80,7 +92,7 @@ class Hunt:
             least = site.land.call_cost + site.land.move_cost * (20 if site.space.size else 2)
             if len(self.sites) < 3 and site.land.row_cost > _ORDINARY_ROW:
                 self.work = max(self.work, min(4000 * site.land.row_cost, self.trial.remaining / 2))
-            if least > 4 * share + self.work / 100 and setting.integers:
+            if least > 4 * share + self.work / 100 and setting.integers and setting.extent(point)[0] > _SMALL:
                 heavy.append(point)
                 if optional and least > self.work / 10:
                     self.skipped.append(point)
@@ -108,6 +120,17 @@ class Hunt:
         ):
             yield site.survey(share / 5)
             yield site.descend(min(share, self.trial.remaining / 2))
+
+    def _branches(self) -> Attempts:
+        """Steer into each branch of a `cases`, `max` or `min`, which may be too narrow to hit by chance."""
+        sites = [site for site in self.sites if site.met and site.space.movable.any()]
+        points = [site.space.point for site in sites[:3:2]]
+        events = branches(*self.link.sides)[:_BRANCHES]
+        for event, point in product(events, points):
+            share = self.work / 4 / (len(events) * len(points))
+            if (site := self._site(point, share / 10, event)) is not None:
+                yield site.survey(share / 10)
+                yield None if site.met else site.descend(4 * share)
 
     def _refinements(self) -> Attempts:
         """A bound that is nearly attained may fail a little further on, or at the next size up."""
@@ -163,4 +186,5 @@ class Hunt:
         found = site.survey(self.work / 200)
         if not found and site.space.movable.any() and site.promise < float("inf"):
             found = site.descend(self.work / 20)
+        self._misled |= site.misled
         return found or (site.probe() if site.referee.cost < self.work / 50 else None)

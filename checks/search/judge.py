@@ -16,11 +16,17 @@ from asymptotica.language.statements import Relation
 from asymptotica.language.tree import ZERO
 
 _USUAL_SHARE = 0.07  # of the allowance; a claim that is costly to evaluate takes more
+_LEAST_WORK = 0.3
+
+
+def usual_work(trial: Trial) -> float:
+    """What an ordinary true claim is given, in predicted seconds."""
+    return max(_USUAL_SHARE * trial.allowance, min(_LEAST_WORK, trial.allowance / 3))
 
 
 @np.errstate(all="ignore")
 def judge_relation(trial: Trial) -> Evidence:
-    inner = trial.about(with_picks(trial.claim))
+    inner = replace(trial.about(with_picks(trial.claim)), on_work=trial.on_work)
     try:
         evidence = _search(inner)
     finally:
@@ -40,7 +46,7 @@ def _search(trial: Trial) -> Evidence:
         written = replace(syntax, sides=syntax.sides[i : i + 2], relations=syntax.relations[i : i + 1])
         name = statement_text(written) if chained else None
         link = Comparison(left, op, right, statement.tolerance or ZERO)
-        hunt = Hunt(setting, link, _USUAL_SHARE * trial.allowance / len(statement.links) ** 0.5)
+        hunt = Hunt(setting, link, usual_work(trial) / len(statement.links) ** 0.5)
         if counterexample := hunt.run():
             return refutation(counterexample, name)
         found.append(survival(hunt, name))

@@ -88,8 +88,9 @@ class Landscape:
         self.evaluated = 0
         self.comparisons = [link, *Comparison.within(*hypotheses)]
         self._exprs = list(dict.fromkeys(e for c in self.comparisons for e in (*c.sides, c.magnitude)))
-        given = dict.fromkeys(space.known(np.zeros((1, space.size))), 1)
-        self._program = Planner(space.point, given, drawing=False).program(self._exprs)
+        self._program = Planner(space.point, dict.fromkeys(space.nodes, 1), drawing=False).program(
+            self._exprs
+        )
         self.row_cost = self._program.cost + _COORDINATE_COST * (space.size + 10)
         self.move_cost = self.row_cost * (_PROJECTING if self.equations else 1)
         self.call_cost = self._program.setup_cost + _CALL_COST

@@ -41,7 +41,7 @@ class Measurement:
 
 def size_of(value: Any) -> Any:
     """The absolute value, or that of an array's largest entry."""
-    return max(map(abs, value.flat)) if isinstance(value, np.ndarray) else abs(value)
+    return abs(value).max() if isinstance(value, np.ndarray) else abs(value)
 
 
 def cost_of(exprs: Sequence[Expr], point: Point, digits: int = FIRST_DIGITS) -> float:

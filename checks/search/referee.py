@@ -1,6 +1,6 @@
 """Decide in mpmath whether a row that the floats put forward is a counterexample."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -8,13 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from mpmath import mp
 
-from asymptotica import numerics
 from asymptotica.checks.search.comparisons import Comparison
-from asymptotica.checks.search.equations import pivots, polish
 from asymptotica.checks.search.landscape import Landscape
+from asymptotica.checks.search.placement import Placement, contact, placement
 from asymptotica.checks.search.precision import FIRST_DIGITS, Measurement, Values, cost_of, measure, size_of
-from asymptotica.checks.search.space import precise_row
-from asymptotica.language import Point, Undefined
+from asymptotica.language import Undefined
 from asymptotica.language.tree import Expr, calls, difference, is_call
 from asymptotica.numerics.rules.precise_scalars import real
 
@@ -27,7 +25,7 @@ _TIE_NUDGES = (1e-3, 1e-3)  # a small nudge could not tell a flat contact from a
 _FLOAT_MARGIN = 1e4  # times the noise, for a violation to be believed before mpmath has seen it
 _FRAGILE = frozenset({"pinv", "sqrtm", "logm"})  # floats misjudge these near a singular matrix
 _POLISHING = 5
-_CHEAP = 0.005  # of the allowance
+_CHEAP = 0.08  # seconds: up to this, mpmath is asked whatever the allowance
 
 
 @dataclass(frozen=True)
@@ -47,13 +45,13 @@ class Referee:
         self._exprs = [*self._shown, *compared(land.comparisons)]
         self.cost = 2 * (cost_of(self._exprs, self.space.point) + self.space.precise_cost)
         self.cost *= _POLISHING if land.equations else 1
-        self.is_cheap = self.cost < _CHEAP * self.trial.allowance
+        self.is_cheap = self.cost < _CHEAP
         self.reason = ""  # why the latest undefined row is so
 
     def status(self, row: np.ndarray) -> Status:
         """A first look, at the lowest precisions that will do."""
         try:
-            return self._ruling(row)[0]
+            return self._ruling(placement(self.land, row))[0]
         except NotImplementedError:
             return "unknown"
 
@@ -65,10 +63,10 @@ class Referee:
         """
         sparsity = np.sqrt(np.count_nonzero(row) / len(row)) if len(row) > 400 else 1.0
         discount = min(1.0, 0.03 + 2 * sparsity)
-        if discount * self.cost > self.trial.remaining / 4:
+        if not self.is_cheap and discount * self.cost > self.trial.remaining / 4:
             return self.believe(row)
         try:
-            status, found = self._ruling(row, check=_CONFIRMING_DIGITS, discount=discount)
+            status, found = self._ruling(placement(self.land, row), _CONFIRMING_DIGITS, discount=discount)
         except NotImplementedError:
             return self.believe(row)
         if status != "fails" or found is None or found.lossy:
@@ -78,6 +76,20 @@ class Referee:
             return None
         if self.land.nudged.any() and not self._persists(row, tie):
             return None
+        return self._counterexample(row, found)
+
+    def touching(self, row: np.ndarray, coordinate: int) -> Counterexample | None:
+        """An equality case at an irrational value, with one coordinate moved to where the gap is least."""
+        try:
+            status, found = self._ruling(contact(self.land, row, coordinate), check=_CONFIRMING_DIGITS)
+        except NotImplementedError:
+            return None
+        if status != "fails" or found is None or found.lossy:
+            return None
+        return self._counterexample(row, found)
+
+    def _counterexample(self, row: np.ndarray, found: Measurement) -> Counterexample:
+        tie = _sign(self.land.link, found) == 0
         return Counterexample(self.land, row, found.high, tie, (found.digits, found.digits + found.extra))
 
     def believe(self, row: np.ndarray) -> Counterexample | None:
@@ -99,19 +111,19 @@ class Referee:
         if not tie and not self.is_cheap and self.believe(row):
             return True
         for nudge in _TIE_NUDGES if tie else _NUDGES:
-            if 2 * self.cost > self.trial.remaining:
+            if not self.is_cheap and 2 * self.cost > self.trial.remaining:
                 break
-            status, found = self._ruling(row, nudge, _CONFIRMING_DIGITS)
+            digits = FIRST_DIGITS + int(-2 * np.log10(nudge))
+            status, found = self._ruling(placement(self.land, row, nudge), _CONFIRMING_DIGITS, digits)
             if status == "fails" and found is not None and not found.lossy:
                 return True
         return False
 
     def _ruling(
-        self, row: np.ndarray, nudge: float = 0.0, check: int = 0, discount: float = 1.0
+        self, place: Placement, check: int = 0, digits: int = FIRST_DIGITS, discount: float = 1.0
     ) -> tuple[Status, Measurement | None]:
         land, point = self.land, self.space.point
-        known = partial(placement(land, row, nudge), point)
-        digits = FIRST_DIGITS + (int(-2 * np.log10(nudge)) if nudge else 0)
+        known = partial(place, point)
         try:
             found = measure(
                 self.trial,
@@ -130,27 +142,6 @@ class Referee:
             self.reason = str(error)
             return "undefined", None
         return ("unclear" if holds is None else "holds" if holds else "fails"), found
-
-
-def placement(land: Landscape, row: np.ndarray, nudge: float = 0.0) -> Callable[[Point], Values]:
-    """A function that gives a row's objects at the working precision, on the hypotheses' equations."""
-    space = land.space
-    shift = (nudge * space.peaks(row) * land.nudged * land.rng.standard_normal(len(row))).tolist()
-    solving = land.equations and land.adjustable.any()
-    unknowns = pivots(land.residuals, row, space.peaks(row) * land.adjustable) if solving else []
-    sides = [difference(equation.left, equation.right) for equation in land.equations]
-
-    def known(point: Point) -> Values:
-        def residuals(x: list[Any]) -> list[Any]:
-            land.trial.spend(cost_of(sides, point, mp.dps) + space.precise_cost)
-            values = numerics.precise_values(sides, point, space.precise_known(x, point), mp.dps)
-            return [real(values[side]) for side in sides]
-
-        land.trial.spend(space.precise_cost)
-        x = [value + change for value, change in zip(precise_row(row), shift, strict=True)]
-        return space.precise_known(polish(residuals, x, unknowns) if unknowns else x, point)
-
-    return known
 
 
 def compared(comparisons: Sequence[Comparison]) -> list[Expr]:

@@ -80,11 +80,11 @@ class Setting:
         )
         self.integers = [name for name in self.region.open if claim.parameters[name] == "integer"]
 
-    def extent(self, point: Point) -> tuple[int, Fraction]:
+    def extent(self, point: Point) -> tuple[int, int]:
         """Orders points from the smallest and simplest."""
         values = [Fraction(value) for name, value in point.items() if name in self.region.open]
         largest = max((self.region.largest_size(point), *(int(point[name]) for name in self.integers)))
-        return largest, sum((abs(v.numerator) + v.denominator for v in values), Fraction(0))
+        return largest, sum(abs(v.numerator) + v.denominator for v in values)
 
     def points(self, has_objects: bool) -> list[Point]:
         """Every small point of a simple claim, a spread of them otherwise, and some far out."""

@@ -55,6 +55,11 @@ def simplify(land: Landscape, row: np.ndarray, keeps: Keeps, work: float) -> lis
     return rows
 
 
+def to_digits(land: Landscape, x: np.ndarray, digits: np.ndarray | int) -> np.ndarray:
+    """Each block rounded to so many digits of its largest entry."""
+    return _to_place(x, _decade(land.space.peaks(x)) + 1 - digits)
+
+
 def roundings(land: Landscape, row: np.ndarray) -> list[np.ndarray]:
     """The row rounded away from 0 to a few lengths, the shortest first."""
     places = [_decade(land.space.peaks(row)) + 1 - digits for digits in range(4)]
@@ -71,12 +76,12 @@ def _rounded(land: Landscape, x: np.ndarray, count: int) -> np.ndarray:
     leading = peaks[rng.integers(space.size, size=(count, 1))]
     scaled = np.where(rng.random((count, 1)) < 0.6, x * tops[:, :1] / leading, x * tops / peaks)
     scaled = np.where(space.mask("parameter") & (rng.random((count, 1)) < 0.5), x, scaled)
-    digits = np.floor(rng.random((count, 1)) ** 2 * _MAX_DIGITS)
+    digits = 1 + np.floor(rng.random((count, 1)) ** 2 * _MAX_DIGITS)
     denominator = rng.integers(1, 13, (count, 1))
     kinds = (
         np.round(scaled + rng.uniform(-0.3, 0.3, scaled.shape)),
-        _to_place(scaled, _decade(space.peaks(scaled)) - digits),
-        _to_place(x, _decade(peaks) - digits),
+        to_digits(land, scaled, digits),
+        to_digits(land, x, digits),
         np.round(x * denominator) / denominator,
     )
     return np.choose(rng.choice(len(kinds), (count, 1), p=[0.45, 0.2, 0.25, 0.1]), kinds)

@@ -44,6 +44,7 @@ class Site:
         self.defined = self.met = False
         self.checked = False  # the comparison held in mpmath
         self.suspect = False  # floats showed a violation that could be neither confirmed nor dismissed
+        self.misled = False  # floats showed a clear violation that mpmath dismissed
         self.promise = np.inf  # the least relative slack, away from equality
         self._rows = self._ties = self._blind = np.empty((0, self.space.size))
         self._false_alarms = 0
@@ -110,7 +111,18 @@ class Site:
             if status in ("fails", "unclear") and (found := self.referee.confirm(row)):
                 rounder = roundings(self.land, row) if self.referee.is_cheap else ()
                 return next(filter(None, map(self.referee.confirm, rounder)), found)
-        return None
+        return self._touching()
+
+    def _touching(self) -> Counterexample | None:
+        """A strict inequality between parameters may touch equality at no simple number."""
+        land = self.land
+        if not land.link.strict or self.space.objects or land.equations or self.closest is None:
+            return None
+        row = self.tidied(1e-12)[0]
+        coordinates = (
+            range(min(self.space.size, 3)) if self.referee.is_cheap and land.read(row[None]).tied[0] else ()
+        )
+        return next(filter(None, (self.referee.touching(row, j) for j in coordinates)), None)
 
     def tidied(self, allowed: float) -> np.ndarray:
         """Rounded versions of the closest row, simplest first, whose slack is at most `allowed` more."""
@@ -130,7 +142,7 @@ class Site:
         """Of the ties: the simplest, the simplest with sides other than 0, and one that is not special."""
         if len(ties := np.flatnonzero(reading.tied)):
             costs, is_zero = complexity(x[ties[:200]]), (abs(reading.small) <= reading.noise)[ties[:200]]
-            picks = ties[[np.argmin(costs), np.argmin(costs + 1e9 * is_zero), -1]]
+            picks = ties[np.array([np.argmin(costs), np.argmin(costs + 1e9 * is_zero), -1])]
             self._ties = x[picks[::-1] if self.land.nudged.any() else picks]
         out_of_range = ~reading.defined | (reading.magnitude < 1e-250)
         blind = x[out_of_range & (reading.shortfall == 0)][:_BLIND_ROWS]
@@ -158,9 +170,11 @@ class Site:
         affordable = referee.is_cheap or (self.insistent and referee.cost < trial.remaining / 12)
         believed = not referee.is_cheap and referee.believe(row)
         status = "fails" if believed else referee.status(row) if affordable else "unknown"
-        if status == "unknown" and not referee.believe(row):
+        if status in ("holds", "outside", "undefined"):
+            self.misled |= bool(referee.believe(row))
+        elif status == "unknown" and not referee.believe(row):
             self.suspect |= self.insistent and self._fails_ordinarily()
-        elif status in ("fails", "unclear", "unknown"):
+        else:
             work = max(_SIMPLIFYING * trial.allowance, min(1500 * self.land.row_cost, trial.remaining / 8))
             rows = simplify(self.land, row, lambda reading: reading.violated, work)
             for position in sorted({len(rows) - 1, max(len(rows) - 2, 0), len(rows) // 2, 0}, reverse=True):

@@ -16,11 +16,12 @@ from asymptotica.checks.search.starts import starting_arrays
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point
 from asymptotica.language.arithmetic import value_at
-from asymptotica.language.tree import Expr, Free, Param, Random, frees, randoms
+from asymptotica.language.tree import Expr, Free, Param, Random, calls, frees, randoms
+from asymptotica.numerics.rules.spiked import part
 
+PARTS = frozenset({"planted", "noise", "latent", "data"})
 Kind = Literal["free", "random", "discrete", "parameter", "drawn"]
-MAX_COORDINATES = 2_000_000
-_MAX_DRAWN_ENTRIES = 2_000_000
+_MAX_ENTRIES = 2_000_000
 _PRECISE_ENTRY, _PRECISE_PRODUCT = 1.2e-5, 4e-6  # seconds in mpmath
 
 
@@ -49,14 +50,16 @@ class Space:
     ) -> None:
         self.claim, self.point, self.loose = trial.claim, point, loose
         self.objects: list[Free | Random] = [*frees(*exprs), *randoms(*exprs)]
+        if (entries := count_entries(self.objects, point)) > _MAX_ENTRIES:
+            raise numerics.TooLarge(f"a search is limited to {_MAX_ENTRIES:,} entries, not {entries:,}")
         self.blocks: list[Block] = []
         self.size = 0
         self._charts: list[tuple[Chart, list[Block]]] = []
-        self._constant = cache(lambda expr: float(numerics.precise(expr, point, digits=20)))
-        uncharted = []
+        self._constant = cache(partial(_float_at, point))
+        uncharted: list[Expr] = []
         for node in self.objects:
             charts = charts_of(node, point)
-            uncharted += [] if charts else [node]
+            uncharted += [] if charts else _with_parts(node, exprs)
             for chart in charts:
                 self._add(
                     chart, "free" if isinstance(node, Free) else "discrete" if chart.discrete else "random"
@@ -64,9 +67,8 @@ class Space:
         for name in loose:
             signed = self.claim.parameters[name] == "real"
             self._add(Chart(Param(name), [(1, 1)], partial(_parameter, signed)), "parameter")
-        if self.size > MAX_COORDINATES:
-            raise numerics.TooLarge(f"a search is limited to {MAX_COORDINATES:,} entries, not {self.size:,}")
         self.draws = _draw(trial, uncharted, point, work) if uncharted else {}
+        self.nodes = [*(chart.node for chart, _ in self._charts), *self.draws]
         self.pool = len(next(iter(self.draws.values()), ()))
         if uncharted:
             self._block(uncharted[0], "drawn", (1, 1))
@@ -77,7 +79,7 @@ class Space:
         for chart, blocks in self._charts:
             for block in blocks:
                 if chart.upper:
-                    self._idle[block.columns] = np.tri(*block.shape, -1, dtype=bool).ravel()
+                    self._idle[block.columns] = np.tri(block.shape[0], k=-1, dtype=bool).ravel()
                 self.precise_cost += chart.cubic * _PRECISE_PRODUCT * math.prod(block.shape) * block.shape[-1]
         self.movable &= ~self._idle
 
@@ -123,10 +125,10 @@ class Space:
         x = np.round(rng.standard_normal((count, self.size)), 6)
         return np.where(self.movable, x, self.starts(rng, count) if self.pool else 0.0)
 
-    def known(self, x: np.ndarray) -> dict[Expr, np.ndarray]:
-        """The values that a batch of rows stands for, in floats."""
+    def known(self, x: np.ndarray, point: Point | None = None) -> dict[Expr, np.ndarray]:
+        """The values that a batch of rows stands for in floats, here or at a point with the same sizes."""
         with np.errstate(all="ignore"):
-            return self._values(x, self._constant)
+            return self._values(x, self._constant if point is None else partial(_float_at, point))
 
     def precise_known(self, row: Sequence[Any], point: Point) -> dict[Expr, Any]:
         """The values that one row of mpmath numbers stands for, at the working precision."""
@@ -152,14 +154,27 @@ class Space:
         return values | {node: draws[x[:, -1].astype(int)] for node, draws in self.draws.items()}
 
 
+def _float_at(point: Point, expr: Expr) -> float:
+    return float(numerics.precise(expr, point, digits=20))
+
+
 def _parameter(signed: bool, _: Constant, x: np.ndarray) -> np.ndarray:
     return x if signed else abs(x)
+
+
+def _with_parts(node: Expr, exprs: Sequence[Expr]) -> list[Expr]:
+    """An object that is only sampled, and the parts that have to come from the same draw."""
+    used = [call for call in calls(PARTS | {"overlap"}, *exprs) if call.args[0] == node]
+    return [
+        node,
+        *(part("planted", node) if c.op == "overlap" and isinstance(node, Random) else c for c in used),
+    ]
 
 
 def _draw(trial: Trial, nodes: Sequence[Expr], point: Point, work: float) -> dict[Expr, np.ndarray]:
     sampler = trial.sampler(nodes, point, dense=True)
     entries = count_entries(nodes, point)
-    count = max(2, min(int(work / sampler.cost), _MAX_DRAWN_ENTRIES // entries, 20_000))
+    count = max(2, min(int(work / sampler.cost), _MAX_ENTRIES // entries, 20_000))
     trial.spend(sampler.setup_cost + count * sampler.cost)
     return dict(zip(nodes, sampler.draw(count, trial.rng("drawn", *point.items())), strict=True))
 

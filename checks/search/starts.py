@@ -44,7 +44,7 @@ def _two_valued(rng: np.random.Generator, size: Size) -> np.ndarray:
 
 
 def _graph(rng: np.random.Generator, size: Size) -> np.ndarray:
-    return np.where(np.eye(*size[1:], dtype=bool), _whole(rng, _each(size)), _two_valued(rng, size))
+    return np.where(np.eye(size[1], size[2]), _whole(rng, _each(size)), _two_valued(rng, size))
 
 
 def _circulant(rng: np.random.Generator, size: Size) -> np.ndarray:
@@ -56,7 +56,7 @@ def _circulant(rng: np.random.Generator, size: Size) -> np.ndarray:
 
 def _diagonal(rng: np.random.Generator, size: Size) -> np.ndarray:
     constant = rng.random(_each(size)) < 0.4
-    return np.eye(*size[1:]) * np.where(constant, 1.0, _whole(rng, (size[0], size[1], 1)))
+    return np.eye(size[1], size[2]) * np.where(constant, 1.0, _whole(rng, (size[0], size[1], 1)))
 
 
 def _triangular(rng: np.random.Generator, size: Size) -> np.ndarray:
@@ -105,5 +105,6 @@ def starting_arrays(rng: np.random.Generator, count: int, shape: tuple[int, ...]
         arrays[chosen] = families[pick](rng, (int(chosen.sum()), *shape))
     each = _each(size)
     arrays += (rng.random(each) < 0.25) * 10 ** rng.uniform(-4, -0.5, each) * rng.standard_normal(size)
-    far = 10 ** np.round(rng.standard_normal(each) * (6 if np.prod(shape) == 1 else 2))
+    spread = rng.choice([3, 6, 60], each) if np.prod(shape) == 1 else 2
+    far = 10 ** np.round(rng.standard_normal(each) * spread)
     return arrays * np.where(rng.random(each) < 0.2, far, rng.choice(_SIMPLE_SCALES, each))

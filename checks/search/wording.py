@@ -12,7 +12,7 @@ from asymptotica.checks.search.space import Space, fraction_of
 from asymptotica.language import Point, to_text
 from asymptotica.language.tree import Expr, Param
 
-_MAX_SHOWN = 36
+_MAX_SHOWN = 64
 _MAX_LISTED = 6
 
 
@@ -60,7 +60,8 @@ def _nested(array: np.ndarray) -> str:
 def json_value(value: Any) -> Any:
     """Nested lists of floats. A complex number, or one beyond the range of floats, is given as text."""
     if isinstance(value, np.ndarray) and value.shape:
-        return [json_value(item) for item in (value[:, 0] if value.shape[1:] == (1,) else value)]
+        array = value[:, 0] if value.shape[1:] == (1,) else value
+        return array.tolist() if array.dtype == float else [json_value(item) for item in array]
     number = mp.mpmathify(np.asarray(value).item())
     return float(mp.re(number)) if as_float(number) is not None else number_text(number, 15)
 
@@ -90,7 +91,7 @@ def example_text(space: Space, values: Mapping[Expr, Any], point: Point) -> str:
 
 
 def _parameter_text(value: int | Fraction) -> str:
-    if value.denominator == 1 and abs(value) < 10**12:
+    if value.denominator == 1 and abs(value.numerator) < 10**12:
         return str(value)
     return number_text(mp.mpf(value.numerator) / value.denominator, 12)
 
