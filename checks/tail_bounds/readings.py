@@ -12,6 +12,7 @@ FEWEST_DRAWS = 10
 _FIRST_WORK = 0.02
 _FIRST_SPLITTING = 0.5
 _STANDARD_ERRORS = 12  # across an interval that misses with probability `LOOK`
+_UNRESOLVED_FACTOR = 30  # by which an estimate without an interval may be off
 _LARGEST_BATCH = 2**21
 _SUSPICIOUS = 1e-4  # an interval that misses this seldom, and lies beyond the bound, withholds support
 _PERSUASIVE = 2e-3
@@ -110,10 +111,11 @@ def by_splitting(trial: Trial, demand: Demand, work: float, limit: float) -> Mea
         if tail is None:
             break
         trial.spend(step)
-        leaning = tail.estimate > 0 and demand.excess(tail.estimate) > 0
         stderr = (tail.high - tail.low) / _STANDARD_ERRORS if tail.low else tail.estimate
+        doubt = (tail.high / tail.low) ** (1 / 3) if tail.low else _UNRESOLVED_FACTOR
+        leaning = tail.estimate > 0 and min(demand.excess(tail.estimate * doubt**k) for k in (-1, 1)) > 0
         found = Measurement(demand, *tail, stderr, "splitting", leaning)
-        if found.clear or (found.violated and suspect is not None and suspect.violated):
+        if found.supports or (found.violated and suspect is not None and suspect.violated):
             return found
         if found.violated or (leaning and suspect is None):
             suspect = found

@@ -19,13 +19,14 @@ from asymptotica.language import Point, Undefined
 # Shares of the allowance.
 _STUDY = 0.005  # drawing again at one of the best sites
 _SETTLING = 0.03
-_REFINING = 0.25
+_REFINING = 0.1
 _SPLITTING = 0.026
 _FOLLOWING = 0.3
 
 _FINALISTS = 2
-_HITS = 150  # expected at the bound, in a measurement that follows it into the tail
+_HITS = 100  # expected at the bound, in a measurement that follows it into the tail
 _DEEPER = 6
+_GAIN = 0.3  # in the logarithm of the ratio of the sides
 _PROMISING = -0.3  # the bound's exponent is within this logarithmic distance of the measured one
 _RARE = 1e-5
 _RARE_LEVEL = 1e-18
@@ -44,6 +45,11 @@ def judge_by_sampling(trial: Trial, bound: Bound, limit: float) -> Evidence:
         evidence = Evidence(
             "inconclusive", sentence("one draw costs too much; try --effort deep", examination.too_dear[0])
         )
+    if evidence.outcome == "supported" and (last := examination.overtaking) is not None:
+        reason = f"{_finding(last)}, and it gains on the bound further out; try --effort deep"
+        evidence = Evidence(
+            "inconclusive", sentence(reason, last.demand.point), deviations=evidence.deviations, suspect=True
+        )
     evidence.undefined = examination.explorer.undefined
     return evidence
 
@@ -54,6 +60,7 @@ class _Examination:
         self.allowance = limit - trial.spent
         self.explorer = Explorer(trial, bound, self.allowance)
         self.found: list[Measurement] = []
+        self.overtaking: Measurement | None = None  # the deepest, if the draws ran out with the gap closing
         self.too_dear: list[Point] = []
         self.undecided: list[Measurement] = []  # one for each combination of `at` values without support
 
@@ -125,23 +132,28 @@ class _Examination:
             self.found.append(found)
 
     def _follow_into_tail(self) -> None:
-        """Go to ever rarer events for as long as the probability gains on the bound."""
+        """At the cheapest of the settled sites, go to rarer events while they gain on the bound."""
         seen = [found for found in self.found if found.demand.upper and found.estimate > 0]
-        last = max(
-            seen, key=lambda found: (found.demand.promise(found.estimate), -found.estimate), default=None
-        )
+        seen.sort(key=lambda found: found.demand.promise(found.estimate))
+        starts = {self.explorer.place(found.demand.point): found for found in seen}
         stop = min(self.limit, self.trial.spent + _FOLLOWING * self.allowance)
-        while last is not None and not self.is_refuted and last.demand.promise(last.estimate) > _PROMISING:
+        largest_size = self.trial.region.largest_size
+        for start in sorted(starts.values(), key=lambda found: largest_size(found.demand.point))[:_FINALISTS]:
+            self._follow(start, seen, stop)
+
+    def _follow(self, last: Measurement, seen: Sequence[Measurement], stop: float) -> None:
+        steps = 0
+        while not self.is_refuted and last.demand.promise(last.estimate) > _PROMISING:
+            gaining = _is_gaining(last, seen)
             demand = self.explorer.aimed([last.demand.point], float(last.demand.level) / _DEEPER)
-            if demand is None or demand.level >= last.demand.level:
+            if (steps > 1 and not gaining) or demand is None or demand.level >= last.demand.level:
                 return
             source, least = self.explorer.source(demand.point), int(_HITS / demand.level)
             if self.trial.spent + least * source.cost > stop:
+                self.overtaking = last if gaining else self.overtaking
                 return
-            found = by_sampling(self.trial, source, demand, 0.0, self.limit, least)
-            self.found.append(found)
-            gain = demand.tightness(found.estimate) - last.demand.tightness(last.estimate)
-            last = found if gain > found.stderr / max(found.estimate, 1e-300) else None
+            last, steps = by_sampling(self.trial, source, demand, 0.0, self.limit, least), steps + 1
+            self.found.append(last)
 
     def _try_rare_events(self) -> None:
         """Follow the bound far below what plain draws can see, at the smallest site and at the best."""
@@ -156,6 +168,15 @@ class _Examination:
             work = _SPLITTING * self.allowance * (3 if site.point == smallest.point or len(sites) == 1 else 1)
             found = demand and by_splitting(self.trial, demand, work, self.limit)
             self.found += [found] if found else []
+
+
+def _is_gaining(last: Measurement, others: Sequence[Measurement]) -> bool:
+    """Whether the probability has closed a third of its gap to the bound since the shallower measurements."""
+    before = [
+        m.demand.tightness(m.estimate) for m in others if m.demand.level > 3 * _DEEPER * last.demand.level
+    ]
+    now = last.demand.tightness(last.estimate - last.stderr)
+    return bool(before) and now - max(before) > max(_GAIN, -now / 2)
 
 
 def _conclusion(measured: list[Measurement], undecided: list[Measurement], sites: list[Site]) -> Evidence:

@@ -21,6 +21,7 @@ Recipe = dict[Word, tuple[int, float]]
 
 _SMALL_PRODUCT = 4e-8  # the least that one product in a batch takes
 _SYMMETRIC_SHARE = 0.55
+_ONCE = 0.02
 _SINGLE_FROM = 100
 
 
@@ -114,7 +115,12 @@ class Words:
         return self.plan.step(_trace_of_product, *parts, dims=())
 
     def _total(self, recipe: Recipe) -> float:
-        return sum({frozenset({word, adjoint(word)}): cost for word, (_, cost) in recipe.items()}.values())
+        """A word and its adjoint count once, and one that is the same in every draw counts for little."""
+        costs = {
+            frozenset({w, adjoint(w)}): cost * (1 if self._varies(w) else _ONCE)
+            for w, (_, cost) in recipe.items()
+        }
+        return sum(costs.values())
 
     def _recipe(self, word: Word, memo: dict[Word, Recipe]) -> Recipe:
         if len(word) == 1 or word in self.formed or adjoint(word) in self.formed:
@@ -150,7 +156,10 @@ class Words:
             return False
         order = min(self.dims(left))
         thin = 8 * self.dims(right)[1] <= order == rank_bound(inverse.children[0], self.plan)
-        return thin and inverse not in self.plan.given and left[0] not in right
+        return thin and inverse not in self.plan.given and left[0] not in right and self._varies(left)
+
+    def _varies(self, word: Word) -> bool:
+        return any(self.plan.value(letter.matrix).varies for letter in word)
 
     def _follow(self, word: Word, recipe: Recipe) -> Step:
         if word not in self.formed:

@@ -10,7 +10,7 @@ import numpy as np
 
 from asymptotica.numerics.registry import entrywise
 
-TIE = 1e-13  # numbers this close, relative to their size, differ by rounding alone
+_TIE = 2e-14  # numbers this close, relative to their size, differ by rounding alone
 _IMAGINARY_ROUNDING = 1e-9
 _SQUARING_BELOW = 1024
 
@@ -101,7 +101,7 @@ def _binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
 @entrywise("floor", 4e-9)
 def _floor(x: np.ndarray) -> np.ndarray:
     nearest = np.round(real(x))
-    return np.where(np.abs(x - nearest) <= TIE * np.abs(nearest), nearest, np.floor(real(x)))
+    return np.where(np.abs(x - nearest) <= _TIE * np.abs(nearest), nearest, np.floor(real(x)))
 
 
 entrywise("ceil", 4e-9)(lambda x: -_floor(-x))
@@ -110,7 +110,7 @@ entrywise("ceil", 4e-9)(lambda x: -_floor(-x))
 def _comparison(holds: Callable[..., np.ndarray], ordered: bool) -> Callable[..., np.ndarray]:
     def compare(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         gap = real(a) - real(b) if ordered else np.abs(a - b)
-        apart = np.abs(gap) > TIE * np.abs(b)
+        apart = np.abs(gap) > _TIE * np.abs(b)
         return _except_where(~np.isfinite(gap), holds(gap * apart, 0).astype(float))
 
     return compare

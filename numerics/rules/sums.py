@@ -152,7 +152,7 @@ class _Summation:
         for low in range(start, stop, block):
             k = np.arange(low, min(low + block, stop), dtype=float).reshape(-1, *[1] * len(outer))
             terms = self._value(term, {**indices, index: k})
-            if first.size > 1 or last.size > 1 or terms.ndim < k.ndim:
+            if first.size > 1 or last.size > 1 or terms.ndim < k.ndim or len(terms) < len(k):
                 terms = np.where((first <= k) & (k <= last), terms, unit)
             total = total + terms.sum(axis=0) if node.op == "sum" else _times(total, terms)
         return total

@@ -84,6 +84,12 @@ def test_a_bound_that_is_met_with_equality_is_not_refuted(seed):
     assert judged(text, 1.0, seed).outcome != "refuted"
 
 
+def test_a_probability_that_gains_on_the_bound_withholds_support():
+    text = "x ~ IID(Uniform(0, 1), n); P[sum(x[i], i, 1, n)/n - 1/2 >= t] <= exp(-{}*n*t^2) where t > 0"
+    assert judged(text.format(6)).outcome == "supported"
+    assert judged(text.format(8.5)).outcome != "supported"
+
+
 def test_a_users_model():
     def top(rng, n):
         return rng.random(n).max()

@@ -95,6 +95,7 @@ A = np.array([[2.0, 1, 0], [0.5, 3, 1], [0, 1, 4]])
         ("triu(A, -1) - triu(A, 1)", np.tril(A)),
         ("kron([1, 2]', A)[2, 5]", 6),
         ("sum((-A[1, 1])^k, k, -2, 3) + (-A[1, 1])^(-3)", -5.375),
+        ("sum(sum(sum(A[i, k], k, 1, 3), j, 1, 5), i, 1, 3)", 5 * A.sum()),
         ("A[2:3, 1]", [[0.5], [0]]),
         ("eig(A, 2)", np.sort(np.linalg.eigvals(A))[1]),
         ("A*eigvec(A, -1) - eig(A, -1)*eigvec(A, -1)", np.zeros((3, 1))),

@@ -187,6 +187,15 @@ def test_no_more_products_than_needed(texts, products):
     assert cost(*texts) / cost("A*B") == pytest.approx(products, abs=0.1)
 
 
+def test_what_no_draw_changes_is_computed_once():
+    definitions = "X ~ Gaussian(n, n); A = triu(ones(n)*ones(n)')"
+    one, chain, applied = (
+        Sampler(trees(definitions, t), {"n": 2000}).cost for t in ("A*X", "A*inv(A')*X", "inv(A)*X[:, 1]")
+    )
+    assert chain == pytest.approx(one, rel=0.1)
+    assert applied < one / 10
+
+
 def test_eigenvalue_vector_and_overlap_share_one_decomposition():
     def cost(*texts):
         return Sampler(trees("Y ~ SpikedWigner(100, 2)", *texts), {}, dense=True).cost
