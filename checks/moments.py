@@ -7,30 +7,35 @@ import numpy as np
 
 from asymptotica.checks.decimals import with_tolerance
 from asymptotica.checks.evidence import Deviation, Evidence, Outcome, percent, point_json, sentence
-from asymptotica.checks.points import Place
 from asymptotica.checks.sampling.estimates import Estimator
 from asymptotica.checks.sampling.members import choose_members
 from asymptotica.checks.sampling.readings import HEAVY_TAILS, Array, Reading
 from asymptotica.checks.sampling.rounding import JITTER, jittered
+from asymptotica.checks.screening import tightest
 from asymptotica.checks.survey import survey
 from asymptotica.checks.trial import LOOK, TOLERANCE, Trial
-from asymptotica.language import Undefined
+from asymptotica.language import Point, Undefined
 from asymptotica.language.arithmetic import value_at, whole_at
 from asymptotica.language.statements import Relation
 from asymptotica.language.tree import Expr, apply, averages, difference, frees
 
 _TO_SUPPORT = 40  # draws
 _TO_REFUTE = 1000
+_GLANCE = 0.004  # predicted seconds
 _LEANING = 0.65  # a miss of this share of the radius, about four standard errors, withholds support
 
 
 def judge_moments(trial: Trial) -> Evidence:
     statement = trial.claim.statement
     assert isinstance(statement, Relation)
-    searching = set(statement.operators) != {"eq"} or bool(frees(*statement.expressions))
-    evidence = survey(
-        trial, lambda place, turn: _Study(trial, statement, place, turn), 10 if searching else 6
+    is_bound = set(statement.operators) != {"eq"}
+    tight = (
+        tightest(trial, lambda point, turn: _Study(trial, statement, point, turn).tightness())
+        if is_bound
+        else []
     )
+    count = 10 if frees(*statement.expressions) and not is_bound else 6
+    evidence = survey(trial, lambda place, turn: _Study(trial, statement, place.point, turn), count, tight)
     if evidence.outcome == "refuted":
         evidence.correction = with_tolerance(trial, judge_moments)
     return evidence
@@ -92,8 +97,8 @@ def _gravity(link: _Link) -> tuple[bool, float]:
 
 
 class _Study:
-    def __init__(self, trial: Trial, statement: Relation, place: Place, turn: int) -> None:
-        self.trial, self.statement, self.point, self.turn = trial, statement, place.point, turn
+    def __init__(self, trial: Trial, statement: Relation, point: Point, turn: int) -> None:
+        self.trial, self.statement, self.point, self.turn = trial, statement, point, turn
         self.members = choose_members(trial, self.point, turn)
         self.tolerance = float(value_at(statement.tolerance, self.point)) if statement.tolerance else 0.0
         self.sides = (statement.left, *statement.others)
@@ -103,6 +108,20 @@ class _Study:
     def _estimator(self, sides: tuple[Expr, ...], stream: object) -> Estimator:
         everything = apply("together", *sides)
         return Estimator(self.trial, everything, self.point, self.members, ("moments", self.turn, stream))
+
+    def tightness(self) -> float:
+        """At a glance: about 0 where a bound is tight, −1 where it is slack, positive where it fails."""
+        estimator = self._estimator(self.sides, "glance")
+        self.trial.spend(_GLANCE)
+        if not estimator.exact and _GLANCE / estimator.cost < 100:
+            return -math.inf
+        estimator.extend(int(_GLANCE / (estimator.cost or 1)))
+        links = self._links(estimator, self.sides)
+        shares = [
+            (link.excess - 2 * link.gap.stderr).max() / (link.scale or link.gap.spread or 1.0)
+            for link in links
+        ]
+        return float(np.nan_to_num(max(shares), nan=-math.inf))
 
     def advance(self, work: float, final: bool) -> Evidence:
         estimator = self.estimator

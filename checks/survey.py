@@ -1,12 +1,12 @@
 """Spread a trial's work over the region in growing stages, and draw one conclusion from all its points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from asymptotica import numerics
 from asymptotica.checks.evidence import Evidence, at_text, point_text
-from asymptotica.checks.points import Place, choose_places, is_interior
+from asymptotica.checks.points import Place, choose_places, is_interior, place_of
 from asymptotica.checks.sampling.members import NeverMet
 from asymptotica.checks.trial import TARGET_RESOLUTION, Trial
 from asymptotica.language import Point, Undefined
@@ -35,13 +35,20 @@ class _Site:
         return self.idle > 2 or (resolution is not None and resolution <= target)
 
 
-def survey(trial: Trial, begin: Callable[[Place, int], Study], count: int) -> Evidence:
-    """One refuted point refutes. Support needs a supported point in every cell, and no suspect point."""
+def survey(
+    trial: Trial, begin: Callable[[Place, int], Study], count: int, further: Sequence[tuple[Point, int]] = ()
+) -> Evidence:
+    """One refuted point refutes. Support needs a supported point in every cell, and no suspect point.
+
+    Each study has a turn, which keys its random streams. `further` are more points, with their turns.
+    """
     places, spares = choose_places(trial, count)
-    work = min(_FIRST_STAGE, trial.remaining / max(len(places), 1))
+    agenda = [(place, turn) for turn, place in enumerate(places)]
+    agenda += [(place, turn) for point, turn in further if (place := place_of(trial, point))]
+    work = min(_FIRST_STAGE, trial.remaining / max(len(agenda), 1))
     sites: list[_Site] = []
     undefined: list[Point] = []
-    for turn, place in enumerate(places):  # spares join the list as it is walked
+    for place, turn in agenda:  # spares join the list as it is walked
         try:
             study = begin(place, turn)
             sites.append(_Site(place, study, study.advance(work, final=False)))
@@ -49,7 +56,7 @@ def survey(trial: Trial, begin: Callable[[Place, int], Study], count: int) -> Ev
             if isinstance(error, numerics.TooLarge) and not trial.region.open:
                 raise
             undefined += [place.point] * isinstance(error, Undefined)
-            places.extend([spares.pop(0)] if spares else [])
+            agenda.extend([(spares.pop(0), len(agenda))] if spares else [])
         if sites and sites[-1].evidence.outcome == "refuted":
             break
     final = False

@@ -72,6 +72,8 @@ def reach_verdict(
         and evidence.outcome == "refuted"
     ):
         _diagnose(result, replace(trial, allowance=allowance, on_work=None), evidence)
+    if not result.holds:
+        result.sizes_needed = []
     result.seconds = round(time.perf_counter() - start, 3)
     return result
 
@@ -118,7 +120,7 @@ def _record_opinion(result: Result, opinion: "Opinion") -> None:
     result.steps, result.theorems = list(opinion.steps), list(opinion.theorems)
     result.conditions = list(opinion.conditions)
     if verdict == "refuted":
-        result.resolution, result.sizes_needed = None, []
+        result.resolution = None
         result.correction = opinion.correction or result.correction
         if result.counterexample is None and opinion.witness is not None:
             result.counterexample = {"at": point_json(opinion.witness)}

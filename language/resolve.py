@@ -165,9 +165,15 @@ class Resolver:
         if name in self.declared:
             return Param(name)
         known = [*self.declared, *self.definitions, *self.signature.outputs, *scope]
-        nearest = suggestion(name, known) or suggestion(name, VOCABULARY) * (len(name) > 1)
-        hint = f": {_NAME_HINTS[name]}" if name in _NAME_HINTS else nearest
-        raise ClaimError(f"{name} occurs in no definition or clause{hint or f'; add: where {name} > 0'}")
+        letters = sorted(
+            (k for k in known if len(k) == len(name) == 1), key=lambda k: abs(ord(k) - ord(name))
+        )
+        nearest = (
+            suggestion(name, known) or suggestion(name, VOCABULARY, 0.75) or suggestion(name, letters[:1], 0)
+        )
+        advice = f"{nearest or '.'} For a new parameter, add: where {name} > 0"
+        hint = f": {_NAME_HINTS[name]}" if name in _NAME_HINTS else advice
+        raise ClaimError(f"{name} occurs in no definition or clause{hint}")
 
     def _definition(self, definition: Definition, scope: Scope) -> Expr:
         name = definition.name

@@ -252,7 +252,8 @@ class Ladder(Generic[S]):
         if self.character.scales_by_log_log:
             return kept, "no size in reach can resolve a factor of log log n"
         if len(kept) < 4 or kept[-1].n < 16 * kept[0].n:
-            return kept, "the ladder needs four sizes that span a factor of 16; try --effort deep"
+            reached = f"only sizes up to {rungs[-1].n:.0f} were" if rungs else "no size was"
+            return kept, f"{reached} in reach, and a ladder needs four that span a factor of 16"
         return kept, None
 
     def too_short(self, rungs: list[Rung], final: bool, refuting: bool) -> str | None:

@@ -167,7 +167,7 @@ class LimitStudy(LadderStudy):
                 evidence.notes.append(
                     f"At the largest size, one draw has a spread of {rungs[-1].reading.spread:.2g}."
                 )
-        if rungs and finding.outcome != "refuted":
+        if len(rungs) > 3 and finding.outcome != "refuted":
             evidence.sizes_needed = [sizes_needed(self.ladder, rungs, scale if relative else 1.0)]
         return evidence
 

@@ -118,6 +118,7 @@ def sizes_needed(ladder: Ladder[Any], rungs: list[Rung], scale: float) -> dict[s
 
 
 def _crossing(rungs: list[Rung], level: float) -> float | None:
+    rungs = [rung for rung in rungs if np.isfinite(rung.reading.value).all() and not rung.reading.doubt]
     sizes = [float(np.abs(rung.reading.value).max()) for rung in rungs]
     errors = [float(rung.reading.stderr.max()) for rung in rungs]
     above = [i for i, size in enumerate(sizes) if size > level and size > 3 * errors[i]]
@@ -130,4 +131,4 @@ def _crossing(rungs: list[Rung], level: float) -> float | None:
     )
     if exponent < 0.15:
         return rungs[i + 1].n if i + 1 < len(rungs) and 2 * errors[i + 1] < level else None
-    return float(rungs[i].n * (sizes[i] / level) ** (1 / exponent))
+    return float(rungs[i].n * min(sizes[i] / level, 1e20) ** (1 / exponent))

@@ -73,6 +73,13 @@ def test_the_numerics_alone_see_a_wrong_last_term():
     assert [verdict(claim.format(factor)) for factor in ("(n - 1)", "n")] == ["supported", "refuted"]
 
 
+def test_a_bound_on_averages_is_searched_over_parameters_and_sets():
+    claim = (
+        "A in Symmetric(n); x ~ Gaussian(n); P[x'*A*x - tr(A) > 2*fro(A)*sqrt(t){}] <= exp(-t) where t > 0"
+    )
+    assert [verdict(claim.format(term)) for term in (" + 2*opnorm(A)*t", "")] == ["supported", "refuted"]
+
+
 def test_hypotheses_that_are_never_met_give_no_verdict():
     assert verdict("W ~ GOE(n); E[tr(W^2)] = 7 where n > 3, n < 2") == "inconclusive"
 
