@@ -13,8 +13,9 @@ from asymptotica.numerics import Sampler, evaluate
 from asymptotica.theory.context import Context
 
 LAWS = {
-    "W": "GOE(n)", "H": "GUE(n)", "G": "Gaussian(n, n)", "Z": "ComplexGaussian(n, n)", "R": "Rademacher(n, n)",
-    "V": "Wigner(Bernoulli(1/3), n)", "Q": "HaarOrthogonal(n)", "U": "HaarUnitary(n)", "S": "Wishart(n + 1, n)",
+    "W": "GOE(n)", "H": "GUE(n)", "G": "Gaussian(n, n)", "Z": "ComplexGaussian(n, n)",
+    "R": "Rademacher(n, n)", "V": "Wigner(Bernoulli(1/3), n)", "Q": "HaarOrthogonal(n)",
+    "U": "HaarUnitary(n)", "S": "Wishart(n + 1, n)",
     "x": "Gaussian(n)", "u": "Sphere(n)", "b": "IID(Bernoulli(1/3), n)",
 }  # fmt: skip
 DEFINITIONS = "; ".join([*(f"{name} ~ {law}" for name, law in LAWS.items()), "A in Matrix(n, n)"])
@@ -74,7 +75,7 @@ def cubature(name):
     return entries.reshape(len(entries), 2, -1), weights
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(50), 147, 275, 322])  # the last three have a loop on a path
 def test_mean_equals_cubature(seed):
     rng = random.Random(seed)
     text = polynomial(

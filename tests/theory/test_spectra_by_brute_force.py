@@ -51,7 +51,8 @@ def random_model(rng, gaussian=False):
     law = rng.choice(["Gaussian", "ComplexGaussian"] if gaussian else ["Gaussian", "Rademacher"])
     theta, other, c = rng.choice([3, 4]), rng.choice(["1/4", "-3", "2"]), rng.choice(["1/2", "1", "3/2"])
     w = rng.choice(["e(1, p)", "s", "ones(p)/sqrt(p)", "r/sqrt(p)"])
-    common = f"p = {c}*n; X ~ {law}(n, p); s ~ Sphere(p); r ~ Rademacher(p); w = {w}; t ~ Sphere(p); g ~ Gaussian(n)"
+    common = f"p = {c}*n; X ~ {law}(n, p); s ~ Sphere(p); r ~ Rademacher(p); w = {w}"
+    common += "; t ~ Sphere(p); g ~ Gaussian(n)"
     second = "" if gaussian else f" + {other}*t*t'"
     return (
         common
@@ -102,7 +103,7 @@ def test_outlier_variance_matches_simulation(seed):
     "model", ["M ~ SpikedWigner(n, 3)", "M ~ SpikedCovariance(n, n/2, 2, 1, u = rademacher)"]
 )
 def test_mean_correction_matches_simulation(model):
-    """tr M is a control variate with a known mean."""
+    """M[1, 1] is a control variate with a known mean."""
     ctx, mean = expansion(f"{model}; E[eig(M, 1)]")
     predicted = float(mean.xreplace(dict.fromkeys(mean.atoms(Bounded), 0)).subs(ctx.moving, 30))
     correction = predicted - float(limit_of(ctx, mean))

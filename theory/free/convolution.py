@@ -5,6 +5,7 @@ edges are the values of z at its critical points nearest to t = 0, where z is in
 beyond them, by strong asymptotic freeness (Haagerup and Thorbjørnsen; Anderson).
 """
 
+import itertools
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -93,8 +94,9 @@ class Convolution:
             weight *= (far * self.asymptotics.noise(source).deviation ** 2) ** (power / 2)
             z *= 1 + c * _T if power > 0 else 1 / (1 - c - c * _T)
             self.ratios.append(c)
-        if len({letter.source for letter, _ in factors}) < len(factors):
-            raise Unknown(_NO_RULE)
+        for (a, _), (b, _) in itertools.combinations(factors, 2):  # a power of G counts as a free product
+            if a.source == b.source and not (a.degree == 1 and a.sides[0] == b.sides[0] and b.degree):
+                raise Unknown(_NO_RULE)
         self.ctx.theorem("the S-transforms of free factors multiply")
         return weight, z
 

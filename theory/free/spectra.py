@@ -233,8 +233,12 @@ class Spectrum:
             or (critical and self.noise.bulk.b.has(n))
         ):
             return scale * small
+        aligned = bool(
+            spikes and spikes.vectors == [a] and critical and self.ctx.is_zero(spikes.margin(critical[0]))
+        )
         tight = self.fluctuations.new(
-            Fluctuation(frozenset(self.M.sources), spread=not critical and not a.sources), nonnegative=True
+            Fluctuation(frozenset(self.M.sources), spread=aligned if critical else not a.sources),
+            nonnegative=True,
         )
         return scale * tight / n ** (sp.Rational(1, 3) if critical else 1)
 

@@ -131,7 +131,7 @@ class Spikes:
                 (s * square_root(self.ctx, discriminant) - coefficients[1]) / 2 for s in (1, -1)
             ] * multiplicity
 
-    def _margin(self, root: Root) -> sp.Expr:
+    def margin(self, root: Root) -> sp.Expr:
         """It is positive above the threshold."""
         above, below = sp.fraction(sp.together(root.limit**2 - self.noise.limit(self.noise.bulk.b)))
         return sp.expand(above) if below.is_positive else above / below
@@ -140,9 +140,9 @@ class Spikes:
         """Those above (1) or below (−1) the bulk, outermost first. Equal ones are grouped."""
         roots = [root for root in self.roots if holds(self.ctx, side * root.limit > 0)]
         for root in roots:
-            position, margin = text(self.position(root)), text(self._margin(root))
+            position, margin = text(self.position(root)), text(self.margin(root))
             self.ctx.step(f"The secular equation has an outlier at {position} if {margin} > 0.")
-        outside = [(side * root.limit, root) for root in roots if holds(self.ctx, self._margin(root) > 0)]
+        outside = [(side * root.limit, root) for root in roots if holds(self.ctx, self.margin(root) > 0)]
         return [group for _, group in ranked(self.ctx, outside)]
 
     def position(self, root: Root) -> sp.Expr:
@@ -150,7 +150,7 @@ class Spikes:
 
     def may_be_critical(self, side: int) -> list[Root]:
         def is_clear(root: Root) -> bool:
-            margin = self._margin(root)
+            margin = self.margin(root)
             return any(map(self.ctx.proves, (side * root.limit <= 0, margin < 0, margin > 0)))
 
         return [root for root in self.roots if not is_clear(root)]

@@ -177,9 +177,9 @@ class Reader:
                     return found
                 short = low.is_Integer and high.is_Integer and 0 <= high - low < MAX_UNROLLED
                 if short and (op == "prod" or high - low < 3 or self.ctx.attempt(lambda: read(term)) is None):
-                    terms = [read(substitute(term, {i: number(k)})) for k in range(low, high + 1)]
+                    values = [read(substitute(term, {i: number(k)})) for k in range(low, high + 1)]
                     combine = operator.add if op == "sum" else operator.matmul if node.shape else operator.mul
-                    return reduce(combine, terms)
+                    return reduce(combine, values)
                 if op == "sum" and high.is_finite and (node.is_random or _has_arrays_or_indices(node)):
                     self.ctx.require(low <= high + 1, "the sum does not run backwards")
                     return self.ctx.attempt(lambda: read(term).summed(name, (low, high)))

@@ -82,11 +82,7 @@ class Realiser:
                 traceless = s.of - models.identity(self.algebra, s.sizes[0]) * s.of.trace.scaled(sp.S.Half)
                 total, gap = s.of.trace, sp.sqrt(2 * self.reader.scalar(traceless.squared_norm))
                 values[symbol] = self.reader.scalar(total) / 2 + (gap if s.k in (1, -2) else -gap) / 2
-            if (
-                s.op in ("max", "min")
-                and s.sizes == (2, 1)
-                and all(x.kind == "gaussian" for x in s.of.sources)
-            ):
+            if s.op in ("max", "min") and s.sizes == (2, 1):
                 a, b = (s.of.summed(0, (k, k)) for k in (sp.S(1), sp.S(2)))
                 gap = sp.Abs(self.reader.scalar(a - b))
                 values[symbol] = self.reader.scalar(a + b) / 2 + (gap if s.op == "max" else -gap) / 2
@@ -179,8 +175,6 @@ class Realiser:
         values: Values = {}
         order, *others = {s.sizes[0] for s in involved.values()}
         dof, step = sum(source.sizes) - order, sp.S(source.beta) / 2
-        if any(s.op == "logdet" for s in involved.values()):
-            self.ctx.defined(order <= dof, "the determinant is not 0")
         full = holds(self.ctx, order <= dof)
         gram = self.variables.new(Basic("gammas", (dof * step, step, order))) if full else sp.S.Zero
         sign = self.variables.new(Basic("sign"))
@@ -204,6 +198,8 @@ class Realiser:
                 )
             else:
                 return None
+        if any(s.op == "logdet" for s in involved.values()):
+            self.ctx.defined(order <= dof, "the determinant is not 0")
         self.ctx.theorem("Bartlett's decomposition")
         return values
 
