@@ -33,6 +33,7 @@ class Evidence:
     undefined: list[Point] = field(default_factory=list)  # points that lie outside the claim
     notes: list[str] = field(default_factory=list)  # the range tested, assumptions, sharpest constants
     sizes_needed: list[dict[str, Any]] = field(default_factory=list)  # {"at", "5%", "1%"} for a limit
+    confirmed: list[Point] = field(default_factory=list)  # points where it is supported
     suspect: bool = False  # inconclusive, with measurements that lean against the claim
     picture: dict[str, Any] | None = None  # JSON data for a plot that the table cannot give; has a "kind"
 

@@ -102,6 +102,7 @@ def _conclude(trial: Trial, sites: list[_Site]) -> Evidence:
         deviations=[row for site in ordered for row in site.evidence.deviations],
         sizes_needed=[row for site in ordered for row in site.evidence.sizes_needed] * (not refuted),
         notes=notes,
+        confirmed=[site.place.point for site in supported],
     )
 
 

@@ -1,5 +1,6 @@
 """Run both routes on a claim, and weigh what they find."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -11,9 +12,11 @@ from asymptotica.checks.judges import FAULT, examine
 from asymptotica.checks.result import Result, Verdict
 from asymptotica.checks.settings import ALLOWANCE, Settings
 from asymptotica.checks.trial import Trial
-from asymptotica.language import Claim, ClaimError, parse
+from asymptotica.language import Claim, ClaimError, Region, Undefined, parse
+from asymptotica.language.arithmetic import is_arithmetic, value_at
 from asymptotica.language.latex.printer import claim_latex
 from asymptotica.language.printing import claim_text
+from asymptotica.language.statements import Limit, Relation
 
 if TYPE_CHECKING:
     from asymptotica.theory import Opinion
@@ -127,16 +130,38 @@ def _record_opinion(result: Result, opinion: "Opinion") -> None:
 
 
 def _objection(opinion: "Opinion", evidence: Evidence, trial: Trial) -> str | None:
-    """What the numerics have against theory: they refute the claim that it derives, or its correction.
+    """What the numerics have against theory, if anything.
 
-    Support for a claim that theory refutes is no objection, since the error may lie below the resolution.
+    They may refute the claim that it derives, or its correction. They may also support a claim that it
+    refutes, at a point where the error that it finds is well above their resolution.
     """
     if opinion.outcome == "derived":
         return evidence.summary if evidence.outcome == "refuted" else None
-    if opinion.correction is None:
+    corrected = parse(opinion.correction) if opinion.correction else None
+    if evidence.outcome == "supported" and _would_have_shown(trial.claim, corrected, opinion, evidence):
+        return f"Yet the numerics support it. {evidence.summary}"
+    if corrected is None:
         return None
-    found = _consult_numerics(replace(trial, claim=parse(opinion.correction), on_work=None), optional=True)
+    found = _consult_numerics(replace(trial, claim=corrected, on_work=None), optional=True)
     return f"Its correction fails too. {found.summary}" if found.outcome == "refuted" else None
+
+
+def _would_have_shown(claim: Claim, corrected: Claim | None, opinion: "Opinion", evidence: Evidence) -> bool:
+    resolution = 3 * (evidence.resolution or 0.0) + 1e-9
+    if corrected is None:  # a bound that was seen to hold with room to spare, or a limit, at the witness
+        rows = ((row.claimed, row.measured) for row in evidence.deviations if row.at == opinion.witness)
+        slack = all(a and b and abs(b / a - 1) > resolution for a, b in rows)
+        return opinion.witness in evidence.confirmed and (slack or isinstance(claim.statement, Limit))
+    statements = (claim.statement, corrected.statement)
+    sides = [s.expressions[1] for s in statements if isinstance(s, Relation | Limit) and s.tolerance is None]
+    if len(sides) < 2 or not all(map(is_arithmetic, sides)):
+        return False
+    for point in filter(None, map(Region(claim).far, evidence.confirmed)):
+        with contextlib.suppress(Undefined, KeyError):
+            stated, derived = (value_at(side, point) for side in sides)
+            if Region(corrected).admits(point) and abs(stated - derived) > resolution * (abs(stated) or 1):
+                return True
+    return False
 
 
 def _diagnose(result: Result, trial: Trial, evidence: Evidence) -> None:

@@ -46,6 +46,18 @@ def test_routes_that_contradict_each_other_give_no_verdict(monkeypatch, text, ou
     assert "fault in the verifier" in result.summary
 
 
+def test_support_at_the_witness_contradicts_a_refutation_without_a_correction(monkeypatch):
+    opinion = theory.decide(asy.language.parse(OUTLIER))
+    mistaken = replace(opinion, outcome="refuted", witness={"theta": 2})
+    monkeypatch.setattr(theory, "decide", lambda claim: mistaken, raising=False)
+    assert asy.check(OUTLIER).verdict == "inconclusive"
+
+
+def test_an_error_below_the_resolution_is_still_refuted_by_theory():
+    result = asy.check("W ~ GOE(n); E[tr(W^4)] = 2*n + 5 + 5.0001/n")
+    assert (result.verdict, result.routes["numerics"]) == ("refuted", "supported")
+
+
 def test_a_failure_of_one_route_leaves_the_other(monkeypatch):
     monkeypatch.setattr(verdict, "examine", lambda trial: 1 / 0)
     assert [asy.check(TRUE, route=route).verdict for route in ("both", "numerics")] == [
