@@ -105,8 +105,8 @@ class _TwoSampleStudy:
         ours, theirs = (draws.values[0][:200_000, 0] for draws in self.samples)
         if doubt := failures(ours):
             return Evidence("inconclusive", sentence(doubt, self.point))
-        ours, theirs = (self._features(x.astype(np.result_type(ours, theirs))) for x in (ours, theirs))
-        gaps = {name: distribution_gap(ours[name], theirs[name], LOOK) for name in ours}
+        found, claimed = (self._features(x.astype(np.result_type(ours, theirs))) for x in (ours, theirs))
+        gaps = {name: distribution_gap(found[name], claimed[name], LOOK) for name in found}
         name = max(gaps, key=lambda feature: gaps[feature][0])
         distance, allowed = gaps[name]
         rows = [Deviation(self.point, 0.0, distance, allowed / 7, f"Kolmogorov distance of {name}")]

@@ -125,7 +125,7 @@ def _traits(trial: Trial, place: Place) -> set[tuple[Hashable, float]]:
                 distance = abs(value_at(a, point) - value_at(b, point))
                 traits |= {((a, b, distance), 4.0)} if distance in (0, 1) else set()
     for name in trial.region.open:
-        value = point[name]
+        value = float(point[name])
         if trial.claim.parameters[name] == "integer":
             traits |= {
                 ((name, "size", min(int(value).bit_length(), 5)), 0.8),
@@ -138,7 +138,9 @@ def _traits(trial: Trial, place: Place) -> set[tuple[Hashable, float]]:
 
 def _merit(trial: Trial, place: Place) -> float:
     """Prefer generic values and small sizes, and keep clear of thresholds without losing sight of them."""
-    reals = [place.point[name] for name in trial.region.open if trial.claim.parameters[name] != "integer"]
+    reals = [
+        float(place.point[name]) for name in trial.region.open if trial.claim.parameters[name] != "integer"
+    ]
     merit = -1.5 * (sum(abs(value) == 1 for value in reals) + len(reals) - len(set(reals)))
     merit -= 0.3 * sum(abs(math.log(abs(value))) for value in reals if value)
     far = trial.region.far(place.point)

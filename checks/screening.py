@@ -45,7 +45,7 @@ def tightest(trial: Trial, tightness: Callable[[Point, int], float]) -> list[Can
     # A bound is often trivially tight at one end of a parameter, so the best in its upper half climbs too.
     for _ in range(8):
         found = ranked()
-        uppers = (next((c for c in found if abs(c[0][name]) > 2), None) for name in trial.region.open)
+        uppers = (next((c for c in found if abs(float(c[0][name])) > 2), None) for name in trial.region.open)
         for point, turn in (*found[:1], *filter(None, uppers)):
             for neighbour in _neighbours(trial, point):
                 score(neighbour, turn, 1.0)

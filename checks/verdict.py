@@ -54,7 +54,10 @@ def reach_verdict(
     if opinion is not None:
         trial.suspects, trial.rate = [opinion.witness] if opinion.witness else [], opinion.rate
     evidence = _consult_numerics(trial, optional=decided) if settings.route != "theory" else None
-    result.routes = {"theory": opinion and opinion.outcome, "numerics": evidence and evidence.outcome}
+    result.routes = {
+        "theory": opinion.outcome if opinion else None,
+        "numerics": evidence.outcome if evidence else None,
+    }
     if evidence is not None:
         _record_evidence(result, evidence)
     if opinion is not None and decided:

@@ -45,9 +45,9 @@ def value_at(expr: Expr, point: Point) -> Fraction:
         case Param(name) | Index(name):
             return Fraction(point[name])
         case Apply("cases", parts):
-            for value, event in zip(parts[::2], (*parts[1::2], None), strict=False):
+            for branch, event in zip(parts[::2], (*parts[1::2], None), strict=False):
                 if event is None or holds_at(event, point):
-                    return value_at(value, point)
+                    return value_at(branch, point)
             raise Undefined("no case applies")
         case Apply(op, args) if not expr.shape:
             return _applied(op, [value_at(arg, point) for arg in args])
@@ -84,24 +84,24 @@ def _compared(a: Fraction, b: Fraction) -> int:
 
 
 def _applied(op: str, values: list[Fraction]) -> Fraction:
-    match op, *values:
-        case "add", *terms:
+    match op, values:
+        case "add", terms:
             return sum(terms, Fraction(0))
-        case "neg", a:
+        case "neg", [a]:
             return -a
-        case "mul", a, b:
+        case "mul", [a, b]:
             return a * b
-        case "div", a, b:
+        case "div", [a, b]:
             if not b:
                 raise Undefined("division by zero")
             return a / b
-        case "pow", a, b:
+        case "pow", [a, b]:
             return _power(a, b)
-        case "max" | "min", *several:
+        case "max" | "min", several:
             return max(several) if op == "max" else min(several)
-        case "abs", a:
+        case "abs", [a]:
             return abs(a)
-        case "floor" | "ceil", a:
+        case "floor" | "ceil", [a]:
             nearest = Fraction(round(a))
             return Fraction(getattr(math, op)(a)) if _compared(a, nearest) else nearest
     name = VOCABULARY[op].mpmath if op in VOCABULARY else None

@@ -82,26 +82,26 @@ def _bare(expr: Expr) -> str:
 
 
 def _operator(expr: Apply) -> str | None:
-    match expr.op, *expr.args:
-        case "or" | "and", a, b:
+    match expr.op, expr.args:
+        case "or" | "and", [a, b]:
             return f"{to_text(a, binding(expr))} {expr.op} {to_text(b, binding(expr) + 1)}"
-        case op, a, b if op in _SYMBOLS:
+        case op, [a, b] if op in _SYMBOLS:
             return f"{to_text(a, SUM)} {_SYMBOLS[op]} {to_text(b, SUM)}"
-        case "add", first, *others:
+        case "add", [first, *others]:
             return to_text(first, PRODUCT) + "".join(map(_term, others))
-        case "mul" | "matmul" | "div", a, b:
+        case "mul" | "matmul" | "div", [a, b]:
             return f"{to_text(a, PRODUCT)}{'/' if expr.op == 'div' else '*'}{to_text(b, POWER)}"
-        case "neg", a:
+        case "neg", [a]:
             return f"-{to_text(a, POWER)}"
-        case "pow" | "matpow", a, b:
+        case "pow" | "matpow", [a, b]:
             return f"{to_text(a, ATOM)}^{to_text(b, ATOM)}"
-        case "transpose", a:
+        case "transpose", [a]:
             return f"{to_text(a, ATOM)}'"
-        case "range", *ends:
+        case "range", ends:
             return ":".join(map(to_text, ends)) or ":"
-        case "keyword", name, value:
+        case "keyword", [name, value]:
             return f"{to_text(name)} = {to_text(value)}"
-        case ("oo" | "pi" | "fixed",):
+        case "oo" | "pi" | "fixed", []:
             return expr.op
     return None
 
@@ -116,20 +116,20 @@ def _term(term: Expr) -> str:
 
 
 def _bracketed(expr: Apply) -> str:
-    match expr.op, *expr.args:
-        case "index", array, *selectors:
+    match expr.op, expr.args:
+        case "index", [array, *selectors]:
             base = to_text(array, ATOM)
             return f"{f'({base})' if base in AVERAGES else base}[{_listed(selectors)}]"
-        case "list", *entries:
+        case "list", entries:
             return f"[{_listed(entries)}]"
-        case "matrix", *entries:
+        case "matrix", entries:
             width = int(_bare(expr.shape[1]))
             table = [_listed(entries[i : i + width]) for i in range(0, len(entries), width)]
             return f"[{', '.join(row if width == 1 else f'[{row}]' for row in table)}]"
-        case "cases", *parts:
+        case "cases", parts:
             pairs = (" if ".join(map(to_text, parts[i : i + 2])) for i in range(0, len(parts), 2))
             return f"cases({', '.join(pairs)})"
-        case op, *args if op in AVERAGES:
+        case op, args if op in AVERAGES:
             count = 2 if op == "Cov" else 1
             return f"{op}[{' | '.join(map(_listed, filter(None, (args[:count], args[count:]))))}]"
     return f"{expr.op}({_listed(expr.args)})"

@@ -34,7 +34,9 @@ class Region:
         self.whole = [expr for expr in whole_numbers(*claim.expressions) if is_arithmetic(expr)]
         self.sizes = [size for size in sizes_in(*claim.expressions) if is_arithmetic(size)]
         values = [[_simplest(value_at(value, {})) for value in values] for values in claim.at.values()]
-        self.pinned = [dict(zip(claim.at, chosen, strict=True)) for chosen in itertools.product(*values)]
+        self.pinned: list[Point] = [
+            dict(zip(claim.at, chosen, strict=True)) for chosen in itertools.product(*values)
+        ]
         self.open = [name for name in claim.parameters if name not in claim.at and name != self.moving]
 
     def admits(self, point: Point) -> bool:
@@ -103,9 +105,9 @@ class Region:
 
     def _pool(self, name: str, largest: int, widening: int) -> list[int | Fraction]:
         events = [event for event in self.claim.hypotheses if name in parameters(event)]
-        marks = list(_constants(*events, *(self.claim.expressions if widening else ())))
+        marks: list[Fraction] = list(_constants(*events, *(self.claim.expressions if widening else ())))
         marks += [Fraction(v) for point in self.pinned[:4] for v in point.values()] if events else []
-        marks = sorted({abs(mark) for mark in marks if mark})[-12:]
+        marks = sorted({max(mark, -mark) for mark in marks if mark})[-12:]
         if self.claim.parameters[name] == "integer":
             values = [*range(1, min(largest, 12) + 1), *(largest * k // 8 for k in range(2, 9))]
             beside = [
@@ -116,7 +118,7 @@ class Region:
             return [value for value in values if value >= 1]
         reals = [*_PLAIN, *(m * r for m in marks if not 1 / 4 <= m <= 3 for r in _PLAIN[2:9])]
         if widening:
-            reals += [*_EXTREME, *(m * r for m in marks for r in (*_EXTREME[4:8], 1))]
+            reals += [*_EXTREME, *marks, *(m * r for m in marks for r in _EXTREME[4:8])]
             reals += [(a + b) / 2 for a, b in itertools.pairwise(marks)]
         if widening > 1:
             reals += [Fraction(k, 16) for k in range(1, 64)] + [Fraction(10) ** k for k in range(-6, 7)]

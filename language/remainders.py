@@ -21,16 +21,16 @@ def split_remainder(expr: Expr) -> tuple[Expr, list[Expr]]:
         return replace(expr, args=args)
 
     parts = [split_remainder(arg) for arg in expr.args]
-    match expr.op, *parts:
-        case "add", *_:
+    match expr.op, parts:
+        case "add", _:
             terms = [main for main, _ in parts if main != ZERO]
             total = rebuilt(*terms) if len(terms) > 1 else terms[0] if terms else ZERO
             return total, [size for _, sizes in parts for size in sizes]
-        case "neg", (main, sizes):
+        case "neg", [(main, sizes)]:
             return (ZERO if main == ZERO else rebuilt(main)), sizes
-        case "div", (main, sizes), (divisor, []):
+        case "div", [(main, sizes), (divisor, [])]:
             return (ZERO if main == ZERO else rebuilt(main, divisor)), [rebuilt(s, divisor) for s in sizes]
-        case "mul", (a, of_a), (b, of_b) if len(of_a) * len(of_b) <= 4:
+        case "mul", [(a, of_a), (b, of_b)] if len(of_a) * len(of_b) <= 4:
             pairs = [(x, y) for x in (a, *of_a) for y in (b, *of_b)]
             products = [ZERO if ZERO in pair else rebuilt(*pair) for pair in pairs]
             return products[0], [size for size in products[1:] if size != ZERO] or [ZERO]

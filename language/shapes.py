@@ -1,6 +1,6 @@
 """Shape rules: what each operator and each declared function accepts, and the shape that it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from asymptotica.language.arithmetic import Enormous, Undefined, is_arithmetic, value_at
@@ -63,38 +63,38 @@ class Shapes:
         self._check_events(op, args)
         if op in VOCABULARY:
             return self._declared(VOCABULARY[op], args)
-        match op, *args:
-            case "neg", Number(value, digits):
+        match op, args:
+            case "neg", [Number(value, digits)]:
                 return Number(-value, digits and (digits[1:] if value < 0 else f"-{digits}"))
-            case "div", Number(a, None), Number(b, None) if b:
+            case "div", [Number(a, None), Number(b, None)] if b:
                 return Number(a / b)
-            case "mul", a, b:
+            case "mul", [a, b]:
                 return self._product(a, b)
-            case "pow", a, b:
+            case "pow", [a, b]:
                 return self._power(a, b)
-            case "index", array, *selectors:
+            case "index", [array, *selectors]:
                 return self._indexed(array, selectors)
-            case "list", *entries:
+            case "list", entries:
                 return _listed(entries)
         return apply(op, *args, shape=normal_shape(self._operator_shape(op, args)))
 
     def _operator_shape(self, op: str, args: tuple[Expr, ...]) -> Shape:
-        match op, *args:
-            case "add", *terms:
+        match op, args:
+            case "add", terms:
                 return self._common_shape(terms, "add")
-            case "cases", *parts:
+            case "cases", parts:
                 return self._common_shape(parts[::2], "choose between")
-            case ("neg", a) | ("E", a, *_):
+            case "neg" | "E", [a, *_]:
                 return a.shape
-            case "div", a, b:
+            case "div", [a, b]:
                 if b.shape:
                     raise ClaimError(f"cannot divide by {describe(b)}: write A*inv(B)")
                 return a.shape
-            case "transpose", a:
+            case "transpose", [a]:
                 if len(a.shape) == 3:
                     raise ClaimError("a tensor has no transpose")
                 return a.shape[::-1]
-            case "sum" | "prod", term, _, first, last:
+            case "sum" | "prod", [term, _, first, last]:
                 require_whole(first, "a limit of a sum or product")
                 if not is_call(last, "oo"):
                     require_whole(last, "a limit of a sum or product")
@@ -120,7 +120,7 @@ class Shapes:
             if not wanted and is_call(arg, *EVENTS):
                 raise ClaimError("an event is not a number: write P[...] or cases(1 if ..., 0)", arg.span)
 
-    def _common_shape(self, terms: list[Expr], verb: str) -> Shape:
+    def _common_shape(self, terms: Sequence[Expr], verb: str) -> Shape:
         """A literal 0 stands for the zero of any shape."""
         first, *others = [term for term in terms if term != ZERO] or [ZERO]
         for other in others:
@@ -234,7 +234,7 @@ def require_whole(expr: Expr, role: str, least: int | None = None) -> None:
         raise ClaimError(f"{role} must be a {'positive ' * bool(least)}whole number", expr.span)
 
 
-def _listed(entries: list[Expr]) -> Expr:
+def _listed(entries: Sequence[Expr]) -> Expr:
     """`[a, b]` is a column, and `[[a, b], [c, d]]` a matrix given by rows."""
     table = [e.args if isinstance(e, Apply) and e.op == "matrix" and is_vector(e) else (e,) for e in entries]
     flat = [entry for row in table for entry in row]

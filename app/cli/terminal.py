@@ -66,7 +66,7 @@ class Terminal:
             if position >= self.shown:
                 self._show(results[position])
         if self.total > 1:
-            counts = Counter(result.verdict for result in results.values())
+            counts: Counter[str] = Counter(result.verdict for result in results.values())
             tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _STYLES if verdict in counts)
             surprises = [str(result.id) for result in results.values() if not result.as_expected]
             ending = f"Not as expected: {', '.join(surprises)}." if surprises else "All as expected."

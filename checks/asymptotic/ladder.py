@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -224,7 +224,7 @@ class Ladder(Generic[S]):
         self, open_at: Callable[[Point, Known, object], T], read: Callable[[T], Reading], most: int
     ) -> "Ladder[T]":
         """The same rungs for another quantity, each with as many draws as it has here, up to `most`."""
-        twin: Ladder[T] = copy.copy(self)  # type: ignore[assignment]
+        twin = cast("Ladder[T]", copy.copy(self))
         twin.steps, twin.next, twin.read = [], None, read
         for step in self.steps:
             known = choose_members(self.trial, step.point, self.turn)

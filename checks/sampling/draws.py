@@ -37,7 +37,7 @@ class Draws:
 
         self.trial, self.exprs, self.point, self.known, self.key = trial, list(exprs), point, known, key
         self.wants_controls = controls
-        self.inner = {
+        self.inner: dict[Expr, Estimator] = {
             node: Estimator(trial, node, point, known, (key, i)) for i, node in enumerate(averages(*exprs))
         }
         self.count = 0
@@ -48,7 +48,7 @@ class Draws:
         self._prepare({node: (_zeros(node, point), _zeros(node, point)) for node in self.inner})
         entries = self.sampler.group * sum(_zeros(expr, point).size for expr in self._drawn) + 4 * controls
         self.capacity = _MAX_ENTRIES // entries
-        self.cost = self.sampler.cost + _HANDLING * entries + sum(e.cost for e in self.inner.values())
+        self.cost: float = self.sampler.cost + _HANDLING * entries + sum(e.cost for e in self.inner.values())
 
     def _prepare(self, estimates: Mapping[Expr, tuple[np.ndarray, np.ndarray]]) -> None:
         known = {**self.known, **{node: value for node, (value, _) in estimates.items()}}
@@ -85,7 +85,7 @@ class Draws:
         self.count = count
 
     def _restart(self, count: int) -> None:
-        estimates = {}
+        estimates: dict[Expr, tuple[np.ndarray, np.ndarray]] = {}
         self._inner_doubt = None
         for node, estimator in self.inner.items():
             estimator.extend(count)

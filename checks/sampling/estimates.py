@@ -67,7 +67,7 @@ class Estimator:
             node.op == "E" and len(node.args) == 1 and not node.shape for node in self.sampled
         )
         self.draws = None if self.exact else Draws(trial, self.drawn, point, known, key, controls)
-        self.cost = self.draws.cost if self.draws else 0.0
+        self.cost: float = self.draws.cost if self.draws else 0.0
         self.capacity = self.draws.capacity if self.draws else 0
         self.influence: Array = np.empty((0, 1))
 
@@ -118,7 +118,9 @@ class Estimator:
         fixed.update({node: np.array([float(integral.value)]) for node, integral in self.integrals.items()})
 
         def outer(shifts: dict[Apply, np.ndarray], formula: Expr = expr) -> Array:
-            moved = {node: part.value[None] + shifts.get(node, 0.0) for node, part in parts.items()}
+            moved: dict[Expr, np.ndarray] = {
+                node: part.value[None] + shifts.get(node, 0.0) for node, part in parts.items()
+            }
             return real_components(numerics.evaluate([formula], self.point, {**fixed, **moved})[0])
 
         count = self.count

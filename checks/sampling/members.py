@@ -45,7 +45,7 @@ def _member(free: Free, point: Point, style: str, scale: float, rng: np.random.G
     elif style == "sparse":
         value[1:] = 0
     elif style == "diagonal":
-        value *= np.eye(*dims)
+        value *= np.eye(dims[0], dims[1])
     match free.set.op:
         case "Sphere":
             value, scale = value / np.linalg.norm(value), 1.0
