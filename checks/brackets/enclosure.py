@@ -62,29 +62,33 @@ class Enclosure:
         if is_bracketed_call(node):
             return None if open_calls(*node.args) else self.of_call(node)
         if node.op in _INCREASING or (node.op in _INCREASING_IN_FIRST and not open_calls(*node.args[1:])):
-            lows, highs = zip(*map(self, node.args), strict=True)
-            return replace(node, args=lows), replace(node, args=highs)
-        match node.op, *node.args:
-            case "neg", a:
+            return self._increasing(node)
+        match node:
+            case Apply("neg", (a,)):
                 low, high = self(a)
                 return apply("neg", high), apply("neg", low)
-            case "lt" | "le" | "gt" | "ge", a, b:
+            case Apply("lt" | "le" | "gt" | "ge", (a, b)):
                 pairs = [apply(node.op, x, y) for x, y in zip(self(a), reversed(self(b)), strict=True)]
                 return (pairs[0], pairs[1]) if node.op in ("gt", "ge") else (pairs[1], pairs[0])
-            case ("mul" | "div", a, factor) | ("mul", factor, a) if self._is_positive(factor):
-                low, high = (tuple(end if arg == a else arg for arg in node.args) for end in self(a))
-                return replace(node, args=low), replace(node, args=high)
-            case "mul", a, b:
+            case Apply("mul" | "div", (a, b)) if self._is_positive(b):
+                return self._increasing(node)
+            case Apply("mul", (a, b)) if self._is_positive(a):
+                return self._increasing(node)
+            case Apply("mul", (a, b)):
                 return _hull([apply("mul", x, y) for x in self(a) for y in self(b)])
-            case "div", a, b:
+            case Apply("div", (a, b)):
                 return _hull([apply("div", x, y) for x in self(a) for y in self._turning_points(b)])
-            case "pow", a, b:
+            case Apply("pow", (a, b)):
                 return _hull([apply("pow", x, y) for x in self._turning_points(a) for y in self(b)])
-            case "abs", a:
+            case Apply("abs", (a,)):
                 return _hull([apply("abs", x) for x in self._turning_points(a)])
-            case "Var", a:
+            case Apply("Var", (a,)):
                 return _variance(*self(a))
         return None
+
+    def _increasing(self, node: Apply) -> Ends:
+        lows, highs = zip(*map(self, node.args), strict=True)
+        return replace(node, args=lows), replace(node, args=highs)
 
     def _turning_points(self, node: Expr) -> list[Expr]:
         """The ends, and 0 if it lies between them: there a power turns, and a quotient has no value."""

@@ -14,7 +14,7 @@ from asymptotica.checks.trial import Trial
 from asymptotica.language import Claim, to_text
 from asymptotica.language.arithmetic import whole_at
 from asymptotica.language.statements import ExactLaw, Limit, LimitLaw, Relation
-from asymptotica.language.tree import EVENTS, ZERO, Apply, averages, calls, frees, randoms
+from asymptotica.language.tree import EVENTS, ZERO, Apply, Expr, averages, calls, frees, randoms
 
 _ENDS = frozenset({"lower", "upper"})
 _ROUNDING = 1e-9
@@ -94,15 +94,14 @@ def _certified(claim: Claim) -> Claim:
 def _fails_at(version: Claim, evidence: Evidence) -> bool:
     """Whether the counterexample of a search is also one to this version of its comparison."""
     statement, example = version.statement, evidence.counterexample or {}
-    objects = (*frees(*version.expressions), *randoms(*version.expressions))
+    objects: tuple[Expr, ...] = (*frees(*version.expressions), *randoms(*version.expressions))
     if not (isinstance(statement, Relation) and _is_sample_by_sample(version) and objects):
         return False
-    if calls(_ENDS, *version.hypotheses) or not all(isinstance(example.get(x.name), list) for x in objects):
+    entries = {x: np.asarray(example.get(to_text(x), "")) for x in objects}
+    if calls(_ENDS, *version.hypotheses) or any(values.dtype != float for values in entries.values()):
         return False
-    point = {name: Fraction(value) for name, value in example["at"].items()}
-    known = {
-        x: np.reshape(example[x.name], (1, *(whole_at(size, point) for size in x.shape))) for x in objects
-    }
+    point = {name: Fraction(value).limit_denominator(10**12) for name, value in example["at"].items()}
+    known = {x: entries[x].reshape(1, *(whole_at(size, point) for size in x.shape)) for x in objects}
     ((left, op, right),) = statement.links
     a, b, allowed = (
         float(v[0]) for v in numerics.evaluate([left, right, statement.tolerance or ZERO], point, known)

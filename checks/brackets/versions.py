@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from asymptotica.checks.brackets.enclosure import Enclosure, Ends, clamped, open_calls
 from asymptotica.checks.evidence import Evidence
@@ -45,7 +46,7 @@ def at_end(claim: Claim, end: str) -> Claim:
     chosen: dict[Expr, Expr] = {call: apply(end, call) for call in open_calls(*claim.expressions)}
     chosen |= {apply(e, call): apply(e, call) for call in list(chosen) for e in ("lower", "upper")}
 
-    def change(value: object) -> object:
+    def change(value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(change, value))
         return substitute(value, chosen) if isinstance(value, Expr) else value
