@@ -171,12 +171,10 @@ class _Examination:
 
 
 def _is_gaining(last: Measurement, others: Sequence[Measurement]) -> bool:
-    """Whether the probability has closed a third of its gap to the bound since the shallower measurements."""
-    before = [
-        m.demand.tightness(m.estimate) for m in others if m.demand.level > 3 * _DEEPER * last.demand.level
-    ]
-    now = last.demand.tightness(last.estimate - last.stderr)
-    return bool(before) and now - max(before) > max(_GAIN, -now / 2)
+    """Whether the probability has closed a third of its gap to the bound since the shallowest measurement."""
+    first = max(others, key=lambda found: found.demand.level)
+    before, now = first.demand.tightness(first.estimate), last.demand.tightness(last.estimate - last.stderr)
+    return first.demand.level > _DEEPER * last.demand.level and now - before > max(_GAIN, -now / 2)
 
 
 def _conclusion(measured: list[Measurement], undecided: list[Measurement], sites: list[Site]) -> Evidence:
