@@ -143,10 +143,7 @@ class _AgainstTable:
 
     def misfit(self, claim: Claim, scale: Expr) -> float | None:
         statement = claim.statement
-        if isinstance(statement, Relation) and claim.syntax.sides != self.claim.syntax.sides[::-1]:
-            is_turned = statement.operators != getattr(self.claim.statement, "operators", ())
-        else:
-            is_turned = isinstance(statement, Relation)
+        is_turned = set(claim.syntax.sides) == set(self.claim.syntax.sides)
         predictions = [self._predicted(claim, row) for row in self.rows]
         if is_turned or not predictions or None in predictions:
             return None

@@ -12,6 +12,7 @@ from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.descent import descend, leaders
 from asymptotica.checks.search.landscape import Landscape
 from asymptotica.checks.search.placement import Placement, placement
+from asymptotica.checks.search.setting import edges
 from asymptotica.checks.search.simplify import to_digits
 from asymptotica.checks.search.space import Space
 from asymptotica.checks.trial import Trial
@@ -71,7 +72,8 @@ def points_for(trial: Trial, has_objects: bool) -> list[Point]:
     others = region.sample(40, seed=trial.seed + 1, largest=5 if has_objects else 12, extreme=True)
     typical = region.sample(max(4, len(region.pinned)), seed=trial.seed + 2, largest=4)
     suspects = [{name: v for name, v in point.items() if name != region.moving} for point in trial.suspects]
-    ordered = [*filter(region.far, suspects), *small[:2], *typical, *small[2:], *others]
+    ends = edges(region, typical[0]) if typical else []
+    ordered = [*filter(region.far, suspects), *small[:2], *typical[:2], *ends, *typical, *small, *others]
     return list({tuple(sorted(point.items())): point for point in ordered}.values())
 
 

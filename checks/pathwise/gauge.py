@@ -12,7 +12,6 @@ from asymptotica.checks.pathwise.cases import Case
 from asymptotica.checks.search.comparisons import Comparison, magnitude
 from asymptotica.checks.search.precision import (
     FIRST_DIGITS,
-    MAX_DIGITS,
     Values,
     cost_of,
     last_terms,
@@ -116,7 +115,7 @@ class Gauge:
                 return _PLANNING + program.setup_cost + program.cost
         return self.precise_cost(point, digits)
 
-    def read(self, point: Point, digits: int) -> Probe | None:
+    def read(self, point: Point, digits: int, most: int) -> Probe | None:
         """None where the claim has no value, or its hypotheses fail."""
         try:
             if self._prefers_floats(point, digits):
@@ -126,7 +125,7 @@ class Gauge:
                 if is_forced:
                     raise OutOfReach("it cancels too much for floats, and is too costly in mpmath")
             try:
-                return self._precisely(point, min(digits, MAX_DIGITS))
+                return self._precisely(point, min(digits, most), most)
             except NotImplementedError as error:
                 if self._may_use_floats and (probe := self._in_floats(point, _LEAST_ACCURACY)):
                     return probe
@@ -137,8 +136,10 @@ class Gauge:
             self.reason = str(error)
             return None
 
-    def _precisely(self, point: Point, digits: int) -> Probe | None:
-        found = measure(self.trial, self.exprs, point, partial(self.case.known, point), digits=digits)
+    def _precisely(self, point: Point, digits: int, most: int) -> Probe | None:
+        found = measure(
+            self.trial, self.exprs, point, partial(self.case.known, point), digits=digits, most=most
+        )
         if found.lossy:
             raise OutOfReach("it needs too many digits")
         if not all_hold(self._events, found):

@@ -7,12 +7,13 @@ import numpy as np
 
 from asymptotica import numerics
 from asymptotica.checks.decimals import with_tolerance
-from asymptotica.checks.evidence import Evidence
+from asymptotica.checks.evidence import Evidence, at_text
 from asymptotica.checks.pathwise.cases import Case, cases_at, points_for
 from asymptotica.checks.pathwise.climbing import Path, follow
 from asymptotica.checks.pathwise.findings import evidence_of, sizes_needed
 from asymptotica.checks.pathwise.trends import TERMS
 from asymptotica.checks.search.judge import usual_work
+from asymptotica.checks.search.setting import pins_of
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point, Undefined
 from asymptotica.language.tree import frees, randoms
@@ -28,11 +29,13 @@ def judge_pathwise(trial: Trial) -> Evidence:
     undefined: dict[tuple[object, ...], tuple[Point, str]] = {}
     paths: list[Path] = []
     for case in _cases(trial, undefined):
-        tried = [_pins(trial, path.case.point) for path in paths]
+        tried = [pins_of(trial.claim, path.case.point) for path in paths]
         has_done = len(paths) >= _LEAST_CASES and trial.spent - start > work
-        if not trial.remaining or (has_done and len(set(tried)) == len(trial.region.pinned)):
+        if (has_done or not trial.remaining) and len(set(tried)) == len(trial.region.pinned):
             break
-        if has_done and _pins(trial, case.point) in tried:
+        if not trial.remaining:
+            return Evidence("inconclusive", f"The work ran out{at_text(case.point)}; try --effort deep.")
+        if has_done and pins_of(trial.claim, case.point) in tried:
             continue
         is_patient = sum(path.verdict.outcome == "inconclusive" for path in paths) < _PATIENCE
         path = follow(trial, case, work / 6, trial.remaining / 3 if is_patient else work / 6)
@@ -48,10 +51,6 @@ def judge_pathwise(trial: Trial) -> Evidence:
         return replace(_conclude(trial, paths), undefined=outside)
     causes = (f"The claim has no value near its limit: {reason}." for _, reason in undefined.values())
     return Evidence("inconclusive", next(causes, "Nothing meets the hypotheses."), undefined=outside)
-
-
-def _pins(trial: Trial, point: Point) -> tuple[object, ...]:
-    return tuple(point[name] for name in trial.claim.at)
 
 
 def _cases(trial: Trial, undefined: dict[tuple[object, ...], tuple[Point, str]]) -> Iterator[Case]:

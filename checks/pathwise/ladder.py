@@ -11,7 +11,7 @@ from itertools import zip_longest
 from typing import Any
 
 from asymptotica.checks.pathwise.gauge import Gauge, Probe
-from asymptotica.checks.search.precision import FIRST_DIGITS, size_of
+from asymptotica.checks.search.precision import FIRST_DIGITS, MAX_DIGITS, size_of
 from asymptotica.language import Point
 from asymptotica.language.domains import sizes_in, whole_numbers
 from asymptotica.language.tree import Expr, calls, is_call, parameters, walk
@@ -112,9 +112,10 @@ class Ladder:
         return (1 + self._beside) * self.gauge.cost(self.point(height), self._digits(height))
 
     def probe(self, height: Fraction | int) -> Probe | None:
-        return (
-            self.gauge.read(self.point(height), self._digits(int(height))) if self._admits(height) else None
-        )
+        if not self._admits(height):
+            return None
+        most = min(MAX_DIGITS, 200 + 100 * int(math.log10(int(height)))) if self.long else MAX_DIGITS // 2
+        return self.gauge.read(self.point(height), self._digits(int(height)), most)
 
     def climb(self, height: int) -> None:
         """Add a rung. One without a value discards those below it, which say nothing about the limit."""

@@ -9,7 +9,7 @@ from asymptotica.checks.search.adaptation import MAX_REFINED
 from asymptotica.checks.search.comparisons import Comparison, branches
 from asymptotica.checks.search.landscape import Landscape
 from asymptotica.checks.search.referee import Counterexample, Referee
-from asymptotica.checks.search.setting import Setting
+from asymptotica.checks.search.setting import Setting, pins_of
 from asymptotica.checks.search.site import Site
 from asymptotica.checks.search.space import Space, count_entries
 from asymptotica.language import Point, Undefined
@@ -22,13 +22,15 @@ _DESCENTS = 6
 _REFINEMENTS = 5
 _BRANCHES = 8
 _SMALL = 4  # sizes up to this are tried however costly
-_NEARLY = 0.12
+_NEARLY = 0.12  # a slack that is worth more work
 _ORDINARY_ROW = 2e-4  # a claim whose smallest rows cost more than this gets more work
 _ROOMY = 50_000  # the most entries at a point that the claim does not insist on
 _PLANNING = 6  # the cost of planning, in runs of the plan
 
 
 class Hunt:
+    """Each stage yields a counterexample, or None, for each attempt that it makes."""
+
     def __init__(self, setting: Setting, link: Comparison, work: float) -> None:
         self.setting, self.trial, self.link, self.work = setting, setting.trial, link, work
         self.exprs = (*self.trial.claim.statement.expressions, *setting.hypotheses)
@@ -72,9 +74,10 @@ class Hunt:
         objects = (*frees(*self.exprs), *randoms(*self.exprs))
         points = setting.points(bool(objects))
         heavy: list[Point] = []
+        covered = set()  # the combinations of values in `at` that have been tried
         for point in points:
             share = _SURVEY * self.work / len(points)
-            optional = bool(setting.region.open) and any(site.defined for site in self.sites)
+            optional = bool(setting.region.open) and pins_of(self.trial.claim, point) in covered
             beyond = any(all(point[name] >= other[name] for name in setting.integers) for other in heavy)
             too_large = optional and (beyond or count_entries(objects, point) > _ROOMY)
             if too_large or self.trial.remaining < self.trial.allowance * (0.5 if optional else 0.05):
@@ -99,6 +102,8 @@ class Hunt:
                     continue
             self.sites.append(site)
             yield site.survey(share * (3 if len(self.sites) < 8 else 1))
+            if site.defined:
+                covered.add(pins_of(self.trial.claim, point))
 
     def _descents(self) -> Attempts:
         """At the smallest points and at the most promising ones, then afresh where the bound is tightest."""
@@ -113,11 +118,8 @@ class Hunt:
         share = _DESCENT * self.work / (min(len(chosen), _DESCENTS) + 2)
         for site in chosen:
             yield site.descend(min(share, self.trial.remaining / 2))
-        for site in (
-            []
-            if self.link.is_identity
-            else sorted(chosen, key=lambda site: (site.space.size <= 3, site.slack))[:2]
-        ):
+        tightest = sorted(chosen, key=lambda site: (site.space.size <= 3, site.slack))
+        for site in () if self.link.is_identity else tightest[:2]:
             yield site.survey(share / 5)
             yield site.descend(min(share, self.trial.remaining / 2))
 

@@ -1,11 +1,15 @@
 """Which parameters a search varies continuously, and the points at which it fixes the others."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import permutations
 
+from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.trial import Trial
-from asymptotica.language import VOCABULARY, Claim, Point, Region
+from asymptotica.language import VOCABULARY, Claim, Point, Region, Undefined
+from asymptotica.language.arithmetic import value_at
 from asymptotica.language.domains import whole_numbers
 from asymptotica.language.sizes import rows
 from asymptotica.language.statements import Relation
@@ -27,7 +31,6 @@ from asymptotica.language.tree import (
 
 _SMALL = ((2, 4), (3, 6), (4, 6), (6, 8), (12, 8))  # the largest integer, and how many points
 _LARGE = (16, 24, 40, 64, 100, 200, 400, 1000, 10**4, 10**5, 10**6, 10**9)
-_SCANNED = 12
 
 
 def with_picks(claim: Claim) -> Claim:
@@ -46,6 +49,26 @@ def with_picks(claim: Claim) -> Claim:
         parameters={**claim.parameters, **dict.fromkeys((pick.name for pick in picks.values()), "integer")},
         hypotheses=(*(substitute(event, chosen) for event in claim.hypotheses), *in_range),
     )
+
+
+def pins_of(claim: Claim, point: Point) -> tuple[int | Fraction, ...]:
+    return tuple(point[name] for name in claim.at)
+
+
+def edges(region: Region, base: Point) -> list[Point]:
+    """`base` with one real parameter on, or just beside, a value that a hypothesis compares it with."""
+    found = []
+    for name in (name for name in region.open if region.claim.parameters[name] != "integer"):
+        marks = set()
+        for comparison in Comparison.within(*region.conditions):
+            for own, other in permutations(comparison.sides[:2]):
+                if own == Param(name) and set(parameters(other)) <= set(base):
+                    with contextlib.suppress(Undefined):
+                        marks.add(value_at(other, base).limit_denominator(10**6))
+        found += [{**base, name: mark * Fraction(k, 100)} for mark in sorted(marks) for k in (100, 99, 101)]
+    return [
+        point for point in found if all(point[name] for name in region.open) and region.far(point) is not None
+    ]
 
 
 def _rigid_parts(claim: Claim) -> Iterator[Expr]:
@@ -97,7 +120,8 @@ class Setting:
         samples = (p for p in self._samples if set(p) >= set(self.trial.claim.parameters))
         found += [{**p, **placeholders} for p in samples][: len(self.trial.suspects) + 4]
         base = min(found, key=self.extent, default={})
-        scan = (*range(1, many * many * _SCANNED // (1 + (many > 1)) + 1), *_LARGE)
+        found += edges(region, base) if base else []
+        scan = (*range(1, 13 if has_objects else 55), *_LARGE)
         for names in ([self.integers], [[name] for name in self.integers]) if base and self.integers else ():
             values = scan if len(names) == 1 else (*range(1, 7), *_LARGE[::2])
             found += [{**base, **dict.fromkeys(group, value)} for group in names for value in values]

@@ -57,6 +57,7 @@ TWINS = {
         "",
     ),
     "too large for mpmath": (SMALL_NOISE + " at n = 40, p = 60, v = 2", "2", "1"),
+    "beside the end": ("n^a = O(n^2) as n -> oo where a < {}", "2", "2.1"),
     "array sides": ("A in Matrix(n, n); inv(Id(n) - t*A) = Id(n) + t*{} + O(t^2) as t -> 0", "A", "A'"),
     "sample by sample": (SECOND_ORDER, "- W[1, 1]^2", ""),
     "same draws for each scale": (SMALL_NOISE, "2", "1"),

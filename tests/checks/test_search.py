@@ -71,6 +71,11 @@ TWINS = {
     "narrow branch": ("x ~ Normal(0, 1); cases(1 if abs(x - 7.3) < {}, 0) = 0", "0", "0.001"),
     "irrational equality case": ("log(x) {} x/exp(1) where x > 0", "<=", "<"),
     "jumps that floats misjudge": ("sum(floor(sqrt(k)^2), k, 1, n) = n*(n + {})/2 where n >= 1", "1", "2"),
+    "every pinned value": (
+        "x in Vector(n); y in Vector(p); max(x) <= norm(x) + norm(y)*{} at n = {{2, 60000}}",
+        "1",
+        "(100 - n)",
+    ),
     "tolerance": ("pi = 3.14 +- {}", "0.01", "0.001"),
     "chain": ("x/(1 + x) <= log(1 + x) <= {} where x > 0", "x", "x/2"),
 }
