@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from asymptotica.checks.sampling.readings import Reading
+from asymptotica.checks.sampling.unrolling import unrolled
 from asymptotica.checks.trial import LOOK, Trial
 from asymptotica.language import Point, Undefined
 from asymptotica.language.arithmetic import whole_at
@@ -35,6 +36,7 @@ class Draws:
     ) -> None:
         from asymptotica.checks.sampling.estimates import Estimator
 
+        exprs = [unrolled(expr, point) for expr in exprs]
         self.trial, self.exprs, self.point, self.known, self.key = trial, list(exprs), point, known, key
         self.wants_controls = controls
         self.inner: dict[Expr, Estimator] = {

@@ -20,6 +20,7 @@ from asymptotica.checks.sampling.readings import (
     real_components,
 )
 from asymptotica.checks.sampling.rounding import jittered
+from asymptotica.checks.sampling.unrolling import unrolled
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Point, Undefined
 from asymptotica.language.tree import Apply, Expr, averages, frees
@@ -48,6 +49,7 @@ class Estimator:
     def __init__(
         self, trial: Trial, expr: Expr, point: Point, known: Known, key: object, controls: bool = True
     ) -> None:
+        expr = unrolled(expr, point)
         self.expr, self.point, self.known = expr, point, known
         self.integrals: dict[Expr, Any] = {}
         self.sampled: list[Apply] = []
@@ -85,7 +87,7 @@ class Estimator:
 
     def read(self, miss: float, part: Expr | None = None) -> Reading:
         """The expression's value, or that of a `part` of it, with a radius that misses with chance `miss`."""
-        expr = self.expr if part is None else part
+        expr = self.expr if part is None else unrolled(part, self.point)
         if self.draws is None or not set(averages(expr)) & set(self.sampled):
             return self._integrated(expr)
         with np.errstate(all="ignore"):

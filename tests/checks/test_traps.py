@@ -80,6 +80,12 @@ def test_a_bound_on_averages_is_searched_over_parameters_and_sets():
     assert [verdict(claim.format(term)) for term in (" + 2*opnorm(A)*t", "")] == ["supported", "refuted"]
 
 
+@pytest.mark.parametrize("left", ["sum(E[x[i]^2], i, 1, n)", "sum(Var[x[i]], i, 1, n)"])
+def test_an_average_may_depend_on_the_index_of_a_sum(left):
+    verdicts = [verdict(f"x ~ Sphere(n); {left} = {right} at n = 3") for right in ("1", "2/n")]
+    assert verdicts == ["supported", "refuted"]
+
+
 def test_hypotheses_that_are_never_met_give_no_verdict():
     assert verdict("W ~ GOE(n); E[tr(W^2)] = 7 where n > 3, n < 2") == "inconclusive"
 
