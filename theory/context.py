@@ -57,41 +57,33 @@ class Context:
         self.reduced: dict[Any, Any] = {}  # words in matrices, with their normal forms
         self.guards: tuple[sympy.Basic, ...] = ()
         self._memo: dict[Any, tuple[Any, list[Entry]]] = {}
-        self._large: dict[Expr, sympy.Symbol] = {}
-        self.symbols = {name: self._symbol(name) for name in claim.parameters}
-        large = {
-            size: sympy.Symbol(to_text(size), integer=True, positive=True)
-            for size in sizes_in(*claim.expressions)
-            if isinstance(size, Number) and _is_large(size)
-        }
-        self._large = large
-        pins = {
-            self.symbols[name]: values[0]
-            for name, values in claim.at.items()
-            if len(values) == 1 and _is_large(values[0])
-        }
-        self.held = {
-            s: sympy.Rational(value_at(v, {}))
-            for s, v in (*pins.items(), *zip(large.values(), large, strict=True))
-        }
         approach = claim.approach
-        self.moving: Any = self.symbols[approach.variable] if approach else None
         self.target: Any = None if approach is None else sympy.oo if approach.target == "oo" else sympy.S.Zero
+        literals = (
+            size for size in sizes_in(*claim.expressions) if isinstance(size, Number) and _is_large(size)
+        )
+        self._large: dict[Expr, sympy.Symbol] = {
+            n: sympy.Symbol(to_text(n), **_DOMAINS["integer"]) for n in literals
+        }
+        self.held = {symbol: sympy.Rational(value_at(size, {})) for size, symbol in self._large.items()}
+        self.symbols = {name: self._symbol(name) for name in claim.parameters}
+        self.moving: Any = self.symbols[approach.variable] if approach else None
 
     def _symbol(self, name: str) -> sympy.Expr:
-        pinned = self.claim.at.get(name, ())
+        pinned, domain, approach = (
+            self.claim.at.get(name, ()),
+            self.claim.parameters[name],
+            self.claim.approach,
+        )
         if len(pinned) == 1 and not _is_large(pinned[0]):
             return self.scalar(pinned[0])
-        domain = self.claim.parameters[name]
-        if (
-            self.claim.approach
-            and self.claim.approach.variable == name
-            and self.claim.approach.target == "oo"
-        ):
-            domain = "positive" if domain == "real" else domain
         if any(value_at(value, {}) <= 0 for value in pinned):
             return sympy.Symbol(name, integer=True) if domain == "integer" else sympy.Symbol(name, real=True)
-        return sympy.Symbol(name, **_DOMAINS[domain])
+        is_growing = approach is not None and (approach.variable, approach.target) == (name, "oo")
+        symbol = sympy.Symbol(name, **_DOMAINS["positive" if domain == "real" and is_growing else domain])
+        if len(pinned) == 1:
+            self.held[symbol] = sympy.Rational(value_at(pinned[0], {}))
+        return symbol
 
     # Reading trees
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 
 from asymptotica.language import Claim, ClaimError, parse, to_text
+from asymptotica.language.decimals import to_the_last_digit
 from asymptotica.language.statements import Expansion, Growth, Limit, Relation
-from asymptotica.language.tree import Number, averages
+from asymptotica.language.tree import averages
 from asymptotica.theory.comparison.asymptotics import order_of
 from asymptotica.theory.context import Context
 from asymptotica.theory.derivation import claim_text
@@ -17,35 +17,16 @@ from asymptotica.theory.results import forms
 from asymptotica.theory.results.pieces import Result
 from asymptotica.theory.results.series import series
 
-_JUST = Fraction(1, 1000)
+_JUST = Fraction(1, 1000)  # O(x^k) leaves the terms up to just below x^k
 
 
 def corrections(claim: Claim) -> Iterator[Claim]:
-    for text in _texts(claim):
-        with suppress(ClaimError):
-            yield parse(text)
-
-
-def _texts(claim: Claim) -> Iterator[str]:
-    yield from _to_the_last_digit(claim)
+    yield from to_the_last_digit(claim)
     for find in _finders(claim):
-        with suppress(Unknown, Nowhere):
+        with suppress(Unknown, Nowhere, ClaimError):
             result = find(Context(claim))
             if to_text(result.right) != to_text(result.left):
-                yield claim_text(claim, result)
-
-
-def _to_the_last_digit(claim: Claim) -> Iterator[str]:
-    """A = 1.7725 becomes A = 1.7725 +- 0.00005, or +- 0.0001 if the decimal was cut off, not rounded."""
-    statement = claim.statement
-    if isinstance(statement, Limit) or (isinstance(statement, Relation) and statement.operators == ("eq",)):
-        stated = statement.right if isinstance(statement, Limit) else statement.others[0]
-        if isinstance(stated, Number) and stated.digits and statement.tolerance is None:
-            unit = Decimal(1).scaleb(int(Decimal(stated.digits).as_tuple().exponent))
-            for tolerance in (unit / 2, unit):
-                yield claim.restate(
-                    f"{claim.left_text} {claim.syntax.relations[0]} {stated.digits} +- {tolerance:f}"
-                )
+                yield parse(claim_text(claim, result))
 
 
 def _finders(claim: Claim) -> Iterator[Callable[[Context], Result]]:

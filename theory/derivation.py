@@ -31,7 +31,7 @@ def derive(claim: Claim, order: int = 4) -> Derivation:
     node, reasons = claim.statement.left, []
     finders: list[Callable[[Context, Expr], Result]]
     if claim.approach is None:
-        finders = [forms.law] * (node.is_random and not node.shape) + [forms.closed_form]
+        finders = [forms.law, forms.closed_form] if node.is_random and not node.shape else [forms.closed_form]
     else:
         finders = [
             partial(series, order=order, or_bound=False),

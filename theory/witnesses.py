@@ -31,6 +31,7 @@ from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Nowhere, Unknown
 
 _FAR = (2**12 * 3**4 * 5**4, 2**24 * 3**8 * 5**8)
+_MAX_INDEX = 40
 _MAX_SAMPLES = 40  # points at which arrays are drawn, for one search
 _SYMMETRIC = ("Symmetric", "GOE", "SpikedWigner")
 _UNRESTRICTED = ("Vector", "Matrix", "Gaussian", "SpikedCovariance")
@@ -124,14 +125,19 @@ class Witnesses:
             pinned = Facts(
                 tuple(sympy.Eq(symbol, at[symbol]) for symbol in condition.free_symbols & at.keys())
             )
-            return pinned.proves(condition) or None
+            if pinned.proves(condition):
+                return True
+            index, *others = unknowns
+            if others or not pinned.proves(condition | ((index >= 0) & (index <= _MAX_INDEX))):
+                return None
+            return all(holds_at(condition, {**at, index: sympy.Integer(i)}) for i in range(_MAX_INDEX + 1))
         return holds_at(condition, at, lambda value: is_zero(value, Facts()))
 
     def _with_atoms(self, witness: Witness, atoms: list[sympy.Symbol], rng: random.Random) -> Witness:
         """With a value for each atom that exact algebra can evaluate on one draw of its arrays."""
         pins = {name: (number(value),) for name, value in witness.point.items()}
         there = Context(replace(self.ctx.claim, at={**pins, **self.ctx.claim.at}))
-        values, arrays = dict(witness.values), {}
+        values, arrays = dict(witness.values), dict[Expr, Expr]()
         for atom in atoms:
             tree = self.ctx.atoms[atom]
             if calls(AVERAGES | {"spectrum"}, tree) or self.ctx.moves(tree):

@@ -9,7 +9,10 @@ from asymptotica.language import parse
 from asymptotica.theory import decide
 
 SLOT = re.compile(r"⟨(.*?)\|(.*?)⟩")
-PCA = "C ~ SpikedCovariance(n, p, v, sigma); u = latent(C); r = noise(C)'*u/(sqrt(n)*norm(u)); k = v*norm(u)/sqrt(n)"
+PCA = (
+    "C ~ SpikedCovariance(n, p, v, sigma); u = latent(C); "
+    "r = noise(C)'*u/(sqrt(n)*norm(u)); k = v*norm(u)/sqrt(n)"
+)
 SQUARE = "A in Matrix(n, n); B in Matrix(n, n); x in Vector(n); y in Vector(n)"
 
 IDENTITIES = [
@@ -47,11 +50,13 @@ SUMS = [
     "sum(binomial(n, k)^2, k, 0, n) = binomial(2*n, n⟨| - 1⟩) where n > 0",
     "sum(k^2*binomial(n, k)*q^k*(1 - q)^(n - k), k, 0, n) = n*q⟨*(1 - q)|⟩ + n^2*q^2 where n > 0, q < 1",
     "sum(digamma((n - i + 1)/2), i, 1, p) = sum(digamma(j/2), j, n - p⟨ + 1|⟩, n) where n > p",
+    "sum(k^2*l^k/factorial(k), k, 1, oo) = (l^2⟨ + l|⟩)*exp(l) where l > 0",
     "prod(2*k - 1, k, 1, n) = factorial(2*n)/(⟨2|4⟩^n*factorial(n)) where n > 0",
     "prod(4*k^2/(4*k^2 - 1), k, 1, oo) = pi/⟨2|4⟩",
 ]
 SERIES = [
-    "Gamma(n + a)/Gamma(n + b) = n^(a - b)*(1 + (a - b)*(a + b ⟨-|+⟩ 1)/(2*n) + O(n^(-2))) as n -> oo where a > 0, b > 0",
+    "Gamma(n + a)/Gamma(n + b) = n^(a - b)*(1 + (a - b)*(a + b ⟨-|+⟩ 1)/(2*n) + O(n^(-2))) "
+    "as n -> oo where a > 0, b > 0",
     "factorial(n) = sqrt(2*pi*n)*(n/exp(1))^n*(1 + 1/(⟨12|6⟩*n) + O(n^(-2))) as n -> oo",
     "binomial(2*n, n) = Theta(4^n/⟨sqrt(n)|n⟩) as n -> oo",
     "sum(binomial(4*k, 2*k)/16^k, k, 0, m - 1) = sqrt(2*m/pi) + 1/sqrt(⟨8|2⟩) + o(1) as m -> oo",
@@ -92,15 +97,19 @@ MATRICES = [
 ]
 PERTURBATIONS = [
     "eig([[2, t, 0], [t, 1, t], [0, t, 0]], 1) = 2 + ⟨|2*⟩t^2 + O(t^4) as t -> 0",
-    "W ~ GOE(n); eig(e(1, n)*e(1, n)' + t*W, 1) = 1 + t*W[1, 1] + t^2*sum(W[1, j]^2, j, ⟨2|1⟩, n) + O(t^3) as t -> 0",
-    "W ~ GOE(n); eig(3*e(1, n)*e(1, n)' + e(2, n)*e(2, n)' + t*W, 2) = 1 + t*W[⟨2, 2|1, 1⟩] + O(t^2) as t -> 0",
+    "W ~ GOE(n); eig(e(1, n)*e(1, n)' + t*W, 1) = 1 + t*W[1, 1] + t^2*sum(W[1, j]^2, j, ⟨2|1⟩, n) + O(t^3) "
+    "as t -> 0",
+    "W ~ GOE(n); eig(3*e(1, n)*e(1, n)' + e(2, n)*e(2, n)' + t*W, 2) = 1 + t*W[⟨2, 2|1, 1⟩] + O(t^2) "
+    "as t -> 0",
     "Y ~ SpikedWigner(n, theta); sv(Y, 1) = theta + noise(Y)[1, 1] + O(1/theta⟨|^2⟩) as theta -> oo",
     "Y ~ SpikedWigner(n, theta); E[eig(Y, 1)] = theta + (⟨n - 1|n⟩)/(n*theta) + O(theta^(-3)) as theta -> oo",
     f"{PCA}; eigvec(C, 1) = e(1, p) + sigma*(r⟨ - r[1]*e(1, p)|⟩)/k + O(sigma^2) as sigma -> 0",
-    f"{PCA}; sin_angle(eigvec(C, 1), planted(C)) = sigma*norm(r⟨[2:p]|⟩)/k + O(sigma^2) as sigma -> 0 where p > 1",
+    f"{PCA}; sin_angle(eigvec(C, 1), planted(C)) = sigma*norm(r⟨[2:p]|⟩)/k + O(sigma^2) "
+    "as sigma -> 0 where p > 1",
     f"{PCA}; Var[eig(C, 1)] = ⟨2|3⟩*v^4/n + 4*sigma^2*v^2/n + O(sigma^4) as sigma -> 0 where n > 2",
     f"{PCA}; E[eig(C, 1)] = v^2 + sigma^2*(1 + (p - 1)/n) + ⟨O|o⟩(sigma^4) as sigma -> 0 where n > 2",
-    "W ~ GOE(3); eig(diag([3, 2, 1]) + t*W, 2) = 2 + t*W[2, 2] + t^2*(W[2, 3]^2 ⟨-|+⟩ W[1, 2]^2) + O(t^3) as t -> 0",
+    "W ~ GOE(3); eig(diag([3, 2, 1]) + t*W, 2) = 2 + t*W[2, 2] + t^2*(W[2, 3]^2 ⟨-|+⟩ W[1, 2]^2) + O(t^3) "
+    "as t -> 0",
     "W ~ GOE(n); E[eig(e(1, n)*e(1, n)' + t*W, 1)] = 1 + t^2*(⟨n - 1|n⟩)/n + O(t^4) as t -> 0",
     f"{PCA}; E[eig(C, 1)] = v^2 + sigma^2*(n + p⟨ - 1|⟩)/n + O(v^(-2)) as v -> oo where n > 2",
 ]
@@ -132,11 +141,13 @@ def test_the_true_claim_is_derived_and_its_twin_refuted(pair):
         "A in Symmetric(n); tr(A) = tr(A) where tr(A^2) < 0",
         "x in Vector(n); inv(x*x')*x*x' = Id(n) at n = 3",
         "A ~ GUE(n); B ~ GUE(n); C ~ GUE(n); tr(A*B*C) = tr(C*B*A)",
-        "A in Symmetric(n); B in Symmetric(n); v = eigvec(A, 1); eig(A + t*B, 1) = eig(A, 1) + t*v'*B*v + O(t^2) as t -> 0",
+        "A in Symmetric(n); B in Symmetric(n); v = eigvec(A, 1); "
+        "eig(A + t*B, 1) = eig(A, 1) + t*v'*B*v + O(t^2) as t -> 0",
         "W ~ GOE(n); eigvec(e(2, n)*e(2, n)' + t*W, 1) = e(2, n) + O(t) as t -> 0",  # its sign is random
         "W ~ GOE(n); floor(eig(W, 1)) -> 2 as n -> oo",
         "W ~ GOE(n); 1/(eig(W, 1) - 2) -> 0 as n -> oo",
-        "C ~ SpikedCovariance(n, p, v, sigma); E[eig(C, 1)] = v^2 + sigma^2*(1 + (p - 1)/n) + O(sigma^4) as sigma -> 0",
+        "C ~ SpikedCovariance(n, p, v, sigma); E[eig(C, 1)] = v^2 + sigma^2*(1 + (p - 1)/n) + O(sigma^4) "
+        "as sigma -> 0",
     ],
 )
 def test_a_false_or_empty_claim_is_never_derived(claim):

@@ -45,25 +45,25 @@ def operated(ctx: Context, node: Expr) -> sympy.Matrix:
     if not isinstance(node, Apply):
         raise Unknown("not an explicit matrix")
     rows, columns = (_whole(ctx, size) for size in node.shape) if node.shape else (1, 1)
-    match node.op, *node.args:
-        case "matrix", *entries:
+    match node.op, node.args:
+        case "matrix", [*entries]:
             return sympy.Matrix(rows, columns, list(map(ctx.scalar, entries)))
         case "Id", _:
             return sympy.eye(rows)
         case "ones", _:
             return sympy.ones(rows, 1)
-        case "e", i, _:
+        case "e", [i, _]:
             return _sliced(ctx, sympy.eye(rows), [None, i])
-        case "index", array, *selectors:
+        case "index", [array, *selectors]:
             return _sliced(ctx, matrix_of(ctx, array), selectors)
-        case "sum", *_ if (terms := unrolled(ctx, node)) is not None:
-            return sum((matrix_of(ctx, term) for term in terms), sympy.zeros(rows, columns))
-        case "add", *terms:
+        case "sum", _ if (parts := unrolled(ctx, node)) is not None:
+            return sum((matrix_of(ctx, term) for term in parts), sympy.zeros(rows, columns))
+        case "add", [*terms]:
             return sum((matrix_of(ctx, term) for term in terms if term.shape), sympy.zeros(rows, columns))
-        case "matpow", array, exponent if abs(k := _whole(ctx, exponent)) <= _MAX_POWER:
+        case "matpow", [array, exponent] if abs(k := _whole(ctx, exponent)) <= _MAX_POWER:
             M = matrix_of(ctx, array)
             return (M if k >= 0 else inverse(ctx, M)).pow(abs(k), method="multiply").applyfunc(cancelled)
-        case "sum" | "prod" | "cases", *_:
+        case "sum" | "prod" | "cases", _:
             raise Unknown("not an explicit matrix")
     return _function(ctx, node.op, *(matrix_of(ctx, arg) for arg in node.args))
 
@@ -86,20 +86,20 @@ def _sliced(ctx: Context, M: sympy.Matrix, selectors: list) -> sympy.Matrix:
 
 
 def _function(ctx: Context, op: str, M: sympy.Matrix, *others: sympy.Matrix) -> sympy.Matrix:
-    match op, *others:
-        case ("transpose",):
+    match op, others:
+        case "transpose", _:
             return M.H
-        case "matmul", N:
+        case "matmul", [N]:
             return (M * N).applyfunc(cancelled)
-        case "mul", N:
+        case "mul", [N]:
             return M[0] * N if len(M) == 1 else M * N[0]
-        case "kron", N:
+        case "kron", [N]:
             return sympy.Matrix(sympy.kronecker_product(M, N))
-        case ("inv",):
+        case "inv", _:
             return inverse(ctx, M)
-        case ("diag",):
+        case "diag", _:
             return sympy.diag(*M) if 1 in M.shape else M.diagonal().T
-        case "triu", k if k[0].is_Integer:
+        case "triu", [k] if k[0].is_Integer:
             return M.upper_triangular(int(k[0]))
         case _ if op in SCALAR_OPERATORS and op not in ("max", "min"):
             return M.applyfunc(lambda entry: applied(ctx, op, [entry, *(other[0] for other in others)]))
@@ -107,16 +107,16 @@ def _function(ctx: Context, op: str, M: sympy.Matrix, *others: sympy.Matrix) -> 
 
 
 def _scalar(ctx: Context, op: str, M: sympy.Matrix, *others: sympy.Matrix) -> sympy.Expr:
-    match op, *others:
-        case ("tr",):
+    match op, others:
+        case "tr", _:
             return M.trace()
-        case ("det",):
+        case "det", _:
             return determinant(M)
-        case ("logdet",):
+        case "logdet", _:
             return applied(ctx, "log", [determinant(M)])
-        case ("norm" | "fro",):
+        case "norm" | "fro", _:
             return sympy.sqrt((M.H * M).trace())
-        case "eig", k if M.shape == (2, 2) and k[0] in (1, 2, -1, -2):
+        case "eig", [k] if M.shape == (2, 2) and k[0] in (1, 2, -1, -2):
             spread = applied(ctx, "sqrt", [cancelled(M.trace() ** 2 - 4 * determinant(M))])
             return (M.trace() + (spread if k[0] in (1, -2) else -spread)) / 2
     raise Unknown(f"no closed form is known for {op} of this matrix")

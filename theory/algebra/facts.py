@@ -47,6 +47,12 @@ class Facts:
         """Whether the conditions are proved to conflict."""
         return _conflict(self.conditions)
 
+    @property
+    def held(self) -> dict[sympy.Symbol, sympy.Expr]:
+        """The symbols that an equation sets to a number."""
+        equations = (c for c in self.conditions if isinstance(c, sympy.Eq))
+        return {c.lhs: c.rhs for c in equations if c.lhs.is_Symbol and c.rhs.is_Number}
+
     def proves(self, condition: sympy.Basic) -> bool:
         if condition == sympy.true or condition in self.conditions:
             return True
@@ -208,6 +214,8 @@ def _bounds(g: sympy.Expr) -> list[tuple[sympy.Expr, str]]:
             return [(gap, ">="), (gap - 1, "<")]
         case sympy.sin() | sympy.cos() | sympy.sign():
             return [(1 - g, ">="), (1 + g, ">=")]
+        case sympy.gamma() | sympy.factorial() if not g.is_positive:
+            return [(g, "!=")]
         case sympy.erfc():
             return [(g, ">"), (2 - g, ">")]
     return [(g, ">")] if g.is_positive else [(g, ">=")] if g.is_nonnegative else []
@@ -215,9 +223,7 @@ def _bounds(g: sympy.Expr) -> list[tuple[sympy.Expr, str]]:
 
 @lru_cache(maxsize=8192)
 def _relations_conflict(relations: tuple[Relational, ...]) -> bool:
-    held = {
-        r.lhs: r.rhs for r in relations if isinstance(r, sympy.Eq) and r.lhs.is_Symbol and r.rhs.is_Number
-    }
+    held = Facts(relations).held
     stated = [(r.lhs - r.rhs, r.rel_op) for r in relations if is_real(r.lhs - r.rhs)]
     for value, relation in stated:
         if (

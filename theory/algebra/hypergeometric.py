@@ -73,12 +73,14 @@ def summed(term: sympy.Expr, limits: tuple, facts: Facts) -> sympy.Expr | None:
     A polynomial factor P(k) is put back by applying P(z d/dz) to the sum without it.
     """
     index, first, last = limits
-    weight = sympy.Mul(*(f for f in sympy.Mul.make_args(term) if f.is_polynomial(index)))
+    weight = sympy.Mul(*(f for f in sympy.Mul.make_args(term) if f.has(index) and f.is_polynomial(index)))
     for start in (
         dict.fromkeys((first, sympy.S.Zero)) if first == 1 and weight.subs(index, 0) == 0 else (first,)
     ):
         series = recognised(term / weight, index, start)
-        if series is None or series.skipped != 0 or is_wild(series.factor) or series.factor == 0:
+        if series is None or is_wild(series.factor) or series.factor == 0:
+            continue
+        if series.skipped != 0 and (weight.has(index) or last != sympy.oo):
             continue
         z = sympy.Dummy()
         value = _value(series, z, None if last == sympy.oo else cancelled(last - start), facts)

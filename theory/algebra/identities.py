@@ -35,11 +35,10 @@ def vanishes(value: sympy.Expr, facts: Facts) -> bool:
         return True
     with suppress(Unknown):
         value = _on_equations(value, facts)
-    value = normal(value, facts)
-    if _cancels(value) or facts.proves(compared(value, "==")):
+    plain = normal(value, facts)
+    if _cancels(plain) or facts.proves(compared(plain, "==")):
         return True
-    value = normal(closed(value, facts), facts) if value.has(sympy.Sum, sympy.Product) else sympy.S.One
-    return _cancels(value)
+    return bool(value.has(sympy.Sum, sympy.Product)) and _cancels(normal(closed(value, facts), facts))
 
 
 def _cancels(value: sympy.Expr) -> bool:
@@ -240,9 +239,9 @@ def _positive_factors(
     rest = sympy.sign(constant)
     for (f, k), side in zip(parts, sides, strict=True):
         if side is not None:
-            root, index = f.as_base_exp() if side > 0 and not whole else (side * f, 1)
+            root, index = f.as_base_exp() if side > 0 and not whole else (side * f, sympy.S.One)
             if root != side * f and not (index.is_Rational or root.is_positive):
-                root, index = f, 1
+                root, index = f, sympy.S.One
             found.append((root, k * index))
             rest *= side ** abs(k)
         elif len(parts) == 1 and k % 2 == 0 and is_real(f):

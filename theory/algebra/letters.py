@@ -81,7 +81,7 @@ def adjacent(a: Letter, b: Letter) -> Terms | None:
         case "basis", "basis" if (
             is_square and a.data[0] == a.data[1] and a.data[0] in range(1, _MAX_SPELT_OUT + 1)
         ):
-            return _complement(*a.data, a.rows)
+            return _complement(a.data[0], a.data[1], a.rows)
         case ("basis", "ones") | ("ones", "basis") if inward:
             return {(): one}
         case ("ones", "ones") | ("normed", "normed") if inward and is_square:

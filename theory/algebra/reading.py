@@ -38,7 +38,8 @@ _HERMITIAN = frozenset(
         "sdp_dual",
     }
 )
-_KEEP_HERMITIAN = frozenset({"pinv", "expm", "sqrtm", "E"})
+_PSD = frozenset({"PSD", "Wishart", "SpikedCovariance", "sqrtm"})
+_MATRIX_FUNCTIONS = frozenset({"pinv", "expm", "sqrtm", "eigvec"})
 _ALONG_AXES = ("SpikedCovariance", "SpikedWigner")
 _PARTS = frozenset({"noise", "latent", "data"})
 _MAX_POWER = 40
@@ -83,40 +84,40 @@ def from_matrix(ctx: Context, M: sympy.Matrix, like: Expr) -> Array:
 
 
 def _operation(ctx: Context, node: Apply) -> Array | None:
-    match node.op, *node.args:
-        case "add", *terms:
+    match node.op, node.args:
+        case "add", [*terms]:
             return reduce(operator.add, map(ctx.array, terms), Array(ctx, {}, node.shape))
-        case "neg", a:
+        case "neg", [a]:
             return ctx.array(a) * sympy.S.NegativeOne
-        case "mul" | "matmul", a, b:
+        case "mul" | "matmul", [a, b]:
             return replace(ctx.array(a) @ ctx.array(b), shape=node.shape)
-        case "div", a, b:
+        case "div", [a, b]:
             return ctx.array(a) * applied(ctx, "div", [sympy.S.One, ctx.scalar(b)])
-        case "transpose", a:
+        case "transpose", [a]:
             return ctx.array(a).H
-        case "matpow", a, exponent if (k := ctx.scalar(exponent)).is_Integer and abs(k) <= _MAX_POWER:
+        case "matpow", [a, exponent] if (k := ctx.scalar(exponent)).is_Integer and abs(k) <= _MAX_POWER:
             base = ctx.array(a) if k >= 0 else inverse(ctx.array(a))
             return reduce(operator.matmul, [base] * abs(k), Array.identity(ctx, rows(a)))
-        case "inv", a:
+        case "inv", [a]:
             return inverse(ctx.array(a))
         case "Id", _:
             return Array.identity(ctx, rows(node))
-        case "e", i, _:
+        case "e", [i, _]:
             return unit(ctx, i, rows(node))
-        case "ones", n:
+        case "ones", [n]:
             return Array.letter(
                 ctx, Letter(f"ones({ctx.scalar(n)})", node=node, kind="ones", data=ctx.scalar(n))
             )
-        case "planted", Random(_, law), k if law.op in _ALONG_AXES:
+        case "planted", [Random(_, law), k] if law.op in _ALONG_AXES:
             return unit(ctx, k, rows(node))
-        case "index", a, down, across:
+        case "index", [a, down, across]:
             return replace(
                 selection(ctx, down, rows(a)).H @ ctx.array(a) @ selection(ctx, across, columns(a)),
                 shape=node.shape,
             )
-        case "sum", *_ if (terms := unrolled(ctx, node)) is not None:
-            return reduce(operator.add, map(ctx.array, terms), Array(ctx, {}, node.shape))
-        case "data", Random() as C:
+        case "sum", _ if (parts := unrolled(ctx, node)) is not None:
+            return reduce(operator.add, map(ctx.array, parts), Array(ctx, {}, node.shape))
+        case "data", [Random() as C]:
             return _data(ctx, C)
     return None
 
@@ -175,43 +176,48 @@ def _model(ctx: Context, node: Expr) -> Array | None:
     return X.H @ X * (1 / ctx.scalar(node.law.args[0]))
 
 
+def _family(node: Expr) -> Apply:
+    """The law or the set of a named array, or the call that gives any other."""
+    family = node.law if isinstance(node, Random) else node.set if isinstance(node, Free) else node
+    assert isinstance(family, Apply)
+    return family
+
+
 def _letter(ctx: Context, node: Expr) -> Letter:
-    hermitian, inner = False, None
-    if isinstance(node, Apply) and node.op in (*_KEEP_HERMITIAN, "eigvec"):
-        inner = ctx.attempt(lambda: ctx.array(node.args[0])) if node.op != "E" else None
-        hermitian = node.op != "eigvec" and inner is not None and inner.is_hermitian
-        if inner is not None and isinstance(node.args[0], Apply) and inner.terms:
-            node = replace(node, args=(inner.tree, *node.args[1:]))
-    source = node.children[0] if is_call(node, "noise", "latent") else node
-    head = source.law if isinstance(source, Random) else source.set if isinstance(source, Free) else node
-    op = head.op if isinstance(head, Apply) else ""
-    if op in _HERMITIAN and not (op == "SpikedCovariance" and source is not node):
-        hermitian = True
-    letter = Letter(to_text(node, ATOM), node=node, hermitian=hermitian, real=not is_complex(node))
-    has_signs = op == "Rademacher" or (
-        is_call(node, "latent") and is_call(head.children[-1], "Rademacher", "fixed")
+    if isinstance(node, Apply) and node.op in _MATRIX_FUNCTIONS:
+        return _function_of(ctx, node)
+    family = _family(node)
+    if family.op == "latent":
+        family = _family(_family(family.args[0]).args[-1])
+    elif family.op == "noise" and _family(family.args[0]).op != "SpikedCovariance":
+        family = _family(family.args[0])
+    letter = Letter(
+        to_text(node, ATOM), node=node, hermitian=family.op in _HERMITIAN, real=not is_complex(node)
     )
-    if op in ("HaarOrthogonal", "HaarUnitary"):
+    if family.op in ("HaarOrthogonal", "HaarUnitary"):
         return replace(letter, kind="unitary")
-    if op in ("Sphere", "eigvec") or (has_signs and columns(node) == ONE):
-        return replace(letter, kind="normed", data=ctx.scalar(rows(node)) if has_signs else sympy.S.One)
-    if op == "sqrtm" and inner is not None:
-        is_plain = _is_psd(inner)
-        return replace(letter, kind="root", data=inner, hermitian=is_plain, real=letter.real and is_plain)
-    return letter
+    if family.op in ("Rademacher", "fixed") and columns(node) == ONE:
+        return replace(letter, kind="normed", data=ctx.scalar(rows(node)))
+    return replace(letter, kind="normed", data=sympy.S.One) if family.op == "Sphere" else letter
 
 
-def _is_psd(P: Array) -> bool:
-    def is_psd(word: Word) -> bool:
-        middle = word[len(word) // 2].node if len(word) % 2 else None
-        head = (
-            middle.law if isinstance(middle, Random) else middle.set if isinstance(middle, Free) else middle
-        )
-        return word == adjoint(word) and (
-            head is None or is_call(head, "PSD", "Wishart", "SpikedCovariance", "sqrtm")
-        )
+def _function_of(ctx: Context, node: Apply) -> Letter:
+    """Its argument is in normal form, so that expm(A + B) and expm(B + A) are one letter."""
+    inner = ctx.array(node.args[0])
+    if isinstance(node.args[0], Apply) and inner.terms:
+        node = replace(node, args=(inner.tree, *node.args[1:]))
+    letter = Letter(to_text(node), node=node, real=not is_complex(node))
+    if node.op == "eigvec":
+        return replace(letter, kind="normed", data=sympy.S.One)
+    if node.op == "sqrtm":
+        is_psd = all(c.is_nonnegative and _is_psd(word) for word, c in inner.terms.items())
+        return replace(letter, kind="root", data=inner, hermitian=is_psd, real=letter.real and is_psd)
+    return replace(letter, hermitian=inner.is_hermitian)
 
-    return all(c.is_nonnegative and is_psd(word) for word, c in P.terms.items())
+
+def _is_psd(word: Word) -> bool:
+    middle = word[len(word) // 2 : (len(word) + 1) // 2]
+    return word == adjoint(word) and all(_family(letter.node).op in _PSD for letter in middle)
 
 
 def _scaled(P: Array) -> tuple[sympy.Expr, Array]:
@@ -278,22 +284,22 @@ def read_contraction(ctx: Context, node: Apply) -> sympy.Expr | None:
     """A scalar that is made from arrays, such as a trace, a norm or x'Ay."""
     if node.op != "sin_angle" and is_explicit(ctx, node):
         return operated(ctx, node)[0]
-    match node.op, *node.args:
-        case "tr", a:
+    match node.op, node.args:
+        case "tr", [a]:
             return ctx.array(a).trace()
-        case "det", a:
+        case "det", [a]:
             return determinant(ctx.array(a))
-        case "logdet", a if not a.is_random:
+        case "logdet", [a] if not a.is_random:
             return applied(ctx, "log", [determinant(ctx.array(a))])
-        case "norm" | "fro", a:
+        case "norm" | "fro", [a]:
             square = (ctx.array(a).H @ ctx.array(a)).trace()
             ctx.defined(compared(square, ">=") if square.is_Add else True)
             return sympy.sqrt(square)
-        case "sin_angle", a, b:
+        case "sin_angle", [a, b]:
             x, y = (ctx.array(v) if columns(v) == ONE else ctx.array(v).H for v in (a, b))
             inner, norms = (x.H @ y).value, (x.H @ x).value * (y.H @ y).value
             return sympy.sqrt(1 - applied(ctx, "div", [inner * (y.H @ x).value, norms]))
-        case "eig", a, k if not a.shape:
+        case "eig", [a, k] if not a.shape:
             ctx.defined(compared(abs(ctx.scalar(k)) - 1, "=="), "a scalar has one eigenvalue")
             return ctx.scalar(a)
     result = _operation(ctx, node)

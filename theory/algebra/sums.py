@@ -14,6 +14,7 @@ from asymptotica.theory.algebra.polynomials import factors
 from asymptotica.theory.ledger import Unknown
 
 _MAX_PERIOD = 8
+_HEAD = 3
 
 
 def layers(value: sympy.Expr) -> tuple[sympy.Expr, sympy.Symbol, sympy.Expr, sympy.Expr]:
@@ -212,5 +213,10 @@ def _summed(value: sympy.Expr, at: dict[sympy.Symbol, sympy.Expr]) -> mpmath.mpf
     def entry(k: mpmath.mpf) -> mpmath.mpf:
         return evaluate(term, {**at, index: sympy.Integer(int(k))}, mpmath.mp.dps)
 
+    start = int(evaluate(first, at))
     with mpmath.workdps(15):
-        return mpmath.nsum(entry, [int(evaluate(first, at)), mpmath.inf], method="richardson+shanks+levin")
+        try:  # Levin's transformation cannot begin at a zero term
+            tail = mpmath.nsum(entry, [start + _HEAD, mpmath.inf], method="richardson+shanks+levin")
+        except (ValueError, ZeroDivisionError):
+            raise Unknown("the sum cannot be extrapolated") from None
+        return tail + mpmath.fsum(map(entry, range(start, start + _HEAD)))

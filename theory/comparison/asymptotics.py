@@ -13,16 +13,16 @@ from asymptotica.language.tree import Apply, Expr, Number, difference, is_call
 from asymptotica.theory import registry
 from asymptotica.theory.algebra.facts import Facts, compared
 from asymptotica.theory.algebra.identities import vanishes
-from asymptotica.theory.comparison.verdicts import Comparison, Failure, conclude
+from asymptotica.theory.comparison.verdicts import UNSETTLED, Comparison, Failure, conclude
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Opinion, Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.series.behaviour import Behaviour, behaviour, eventual
 from asymptotica.theory.series.estimates import Estimator
+from asymptotica.theory.series.expander import TOO_SHORT
 from asymptotica.theory.witnesses import Witnesses
 
 _FURTHER_ORDERS = (0, 1, 2, 4)
-_TOO_SHORT = "the known terms of the expansion do not reach far enough"
 
 
 def estimators(ctx: Context, order: int) -> Generator[Estimator, None, None]:
@@ -38,12 +38,15 @@ def estimators(ctx: Context, order: int) -> Generator[Estimator, None, None]:
 def _attempts(
     ctx: Context, witnesses: Witnesses, order: int, prepare: Callable[[Estimator], Comparison], proved: str
 ) -> Iterator[Opinion]:
-    seen = []
+    seen, last = [], math.inf
     for estimator in estimators(ctx, order):
+        if estimator.order > last:
+            continue
         compare = ctx.attempt(partial(prepare, estimator))
         if compare is not None and estimator.answers not in seen:
             seen.append(estimator.answers)
-            yield conclude(ctx, witnesses, compare, proved)
+            yield (opinion := conclude(ctx, witnesses, compare, proved))
+            last = estimator.order if opinion.summary == UNSETTLED else math.inf  # more terms would not help
 
 
 def _behaviour(ctx: Context, value: sympy.Expr, facts: Facts) -> Behaviour:
@@ -73,7 +76,7 @@ def judge_expansion(ctx: Context, witnesses: Witnesses, statement: Expansion) ->
         if not statement.little or (found.kind == "converges" and vanishes(found.value, facts)):
             return None
         if found.kind == "bounded":
-            raise Unknown(_TOO_SHORT)
+            raise Unknown(TOO_SHORT)
         limit = sympy.sqrt(found.value) if is_array else found.value
         return Failure(
             compared(found.value, "!="), "the error divided by the stated remainder tends to {}", (limit,)
@@ -105,7 +108,7 @@ def judge_limit(ctx: Context, witnesses: Witnesses, statement: Limit) -> Iterato
     def to_value(gap: sympy.Expr, stated: sympy.Expr, tolerance: sympy.Expr, facts: Facts) -> Failure | None:
         found = _behaviour(ctx, gap, facts)
         if found.kind == "bounded":
-            raise Unknown(_TOO_SHORT)
+            raise Unknown(TOO_SHORT)
         if found.kind == "diverges":
             return Failure(sympy.true, f"the {'left side' if is_fixed else 'difference'} diverges")
         within = compared(found.value - tolerance, "<=") & compared(found.value + tolerance, ">=")
@@ -141,14 +144,14 @@ def growth_of(estimator: Estimator, node: Expr) -> sympy.Expr:
         ctx.step(f"{to_text(node)} = Theta({text(rate)})")
         return sympy.S(rate)
     if estimator.whole and isinstance(node, Apply) and not any(arg.shape for arg in node.args):
-        match node.op, *node.args:
-            case "neg" | "abs", a:
+        match node.op, node.args:
+            case "neg" | "abs", [a]:
                 return growth_of(estimator, a)
-            case "sqrt", a:
+            case "sqrt", [a]:
                 return sympy.sqrt(abs(growth_of(estimator, a)))
-            case "pow", a, Number() as k:
+            case "pow", [a, Number() as k]:
                 return abs(growth_of(estimator, a)) ** ctx.scalar(k)
-            case "mul" | "div", a, b:
+            case "mul" | "div", [a, b]:
                 return growth_of(estimator, a) * growth_of(estimator, b) ** (1 if node.op == "mul" else -1)
     return estimator.scalar(node)
 
@@ -157,7 +160,7 @@ def judge_growth(ctx: Context, witnesses: Witnesses, statement: Growth) -> Itera
     def compare(size: sympy.Expr, rate: sympy.Expr, facts: Facts) -> Failure | None:
         found = _behaviour(ctx, eventual(size, ctx.moving, ctx.target, facts) / rate, facts)
         if found.kind == "bounded":
-            raise Unknown(_TOO_SHORT)
+            raise Unknown(TOO_SHORT)
         if found.kind == "diverges":
             return Failure(sympy.true, "the ratio to the stated rate is unbounded")
         if facts.proves(compared(found.value, "!=")):

@@ -45,39 +45,39 @@ def _canonical(law: Law, facts: Facts) -> tuple[str, list[sympy.Expr]]:
     shift, scale, *args = (resolved(value, facts) for value in (law.shift, law.scale, *law.args))
     if any(map(is_wild, (shift, scale, *args))):
         raise Unknown("no rule gives the law in some part of the region")
-    match law.name, *args:
-        case "Normal", mean, variance:
+    match law.name, args:
+        case "Normal", [mean, variance]:
             return "Normal", [shift + scale * mean, scale**2 * variance]
         case _ if not facts.decide(compared(scale, "!=")):
             return "Normal", [shift, sympy.S.Zero]
-        case "ChiSquared", k:
+        case "ChiSquared", [k]:
             return "Gamma", [k / 2, shift, 2 * scale]
-        case "Exponential", rate:
+        case "Exponential", [rate]:
             return "Gamma", [sympy.S.One, shift, scale / rate]
-        case "Uniform", a, b:
+        case "Uniform", [a, b]:
             return _canonical(Law("Beta", (sympy.S.One,) * 2, shift + scale * a, scale * (b - a)), facts)
-        case ("Semicircle",):
+        case "Semicircle", _:
             return _canonical(Law("Beta", (3 * _HALF,) * 2, shift - 2 * scale, 4 * scale), facts)
-        case "MarchenkoPastur", c if not facts.decide(compared(c - 1, "!=")):
+        case "MarchenkoPastur", [c] if not facts.decide(compared(c - 1, "!=")):
             return _canonical(Law("Beta", (_HALF, 3 * _HALF), shift, 4 * scale), facts)
-        case "Beta", a, b:
+        case "Beta", [a, b]:
             return "Beta", [a, b, shift, scale] if facts.decide(compared(scale, ">")) else [
                 b,
                 a,
                 shift + scale,
                 -scale,
             ]
-        case ("Rademacher",):
+        case "Rademacher", _:
             return _canonical(Law("Bernoulli", (_HALF,), shift - scale, 2 * scale), facts)
-        case "Bernoulli", q if not facts.decide(compared(q * (1 - q), "!=")):
+        case "Bernoulli", [q] if not facts.decide(compared(q * (1 - q), "!=")):
             return "Normal", [shift + scale * q, sympy.S.Zero]
-        case "Bernoulli", q:
+        case "Bernoulli", [q]:
             return "Bernoulli", [q, shift, scale] if facts.decide(compared(scale, ">")) else [
                 1 - q,
                 shift + scale,
                 -scale,
             ]
-        case "StudentT", k:
+        case "StudentT", [k]:
             return "StudentT", [k, shift, scale**2]
     return law.name, [*args, shift, scale]
 

@@ -20,6 +20,7 @@ from asymptotica.theory.printing import text
 from asymptotica.theory.witnesses import Witness, Witnesses
 
 CONDITIONAL = "it is derived where"
+UNSETTLED = "it was neither proved nor shown to fail at any point"
 NOWHERE = "no point was found at which the hypotheses hold and the claim is defined"
 
 
@@ -54,7 +55,7 @@ def _obstacle(ctx: Context, failure: Failure) -> str:
     for atom in ctx.atoms_in(failure.condition):
         if averages(ctx.atoms[atom]):
             return ctx.last_reason(f"no closed form is known for {atom}")
-    return "it was neither proved nor shown to fail at any point"
+    return UNSETTLED
 
 
 def derived(ctx: Context, witnesses: Witnesses, summary: str) -> Opinion:

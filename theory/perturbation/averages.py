@@ -192,8 +192,10 @@ def average(ctx: Context, written: Apply, order: int) -> Estimate | None:
     if any(ctx.moves(size) for part in randoms(written) for size in part.shape):
         return None
     node = _as_model(ctx, written)
-    model, *others = randoms(node) or [None]
-    if model is None or others or model.law.op not in ("SpikedCovariance", "SpikedWigner"):
+    if len(models := randoms(node)) != 1 or (model := models[0]).law.op not in (
+        "SpikedCovariance",
+        "SpikedWigner",
+    ):
         return None
     law, is_covariance = model.law, model.law.op == "SpikedCovariance"
     if any(arg.shape for arg in law.args) or any(map(ctx.moves, law.args[:1] + law.args[4:])):

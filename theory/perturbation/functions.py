@@ -92,13 +92,10 @@ def matrix_function(ctx: Context, node: Apply, order: int) -> Estimate | None:
     M, lead = series.M, series.lead
     ctx.step(f"expand {node.op} in a power series about its argument's leading term")
     if node.op == "expm":
+        if lead <= 0:
+            return None
         small = {j + int(lead / series.step): term for j, term in M.items()}
-        terms = (
-            _composed(lambda m: 1 / sympy.factorial(m), small, M[0], series.count(order))
-            if lead > 0
-            else None
-        )
-        return terms and series.estimate(terms)
+        return series.estimate(_composed(lambda m: 1 / sympy.factorial(m), small, M[0], series.count(order)))
     with ctx.scratch():
         scale, first = determinant(M[0]), inverse(M[0])
     ctx.require(compared(scale, "!="), "the leading term of the matrix must be invertible")

@@ -72,7 +72,8 @@ def _explicit_start(ctx: Context, M: Array, k: int) -> Unperturbed:
 
 def _spiked_start(ctx: Context, M: Array, k: int) -> Unperturbed | None:
     """For M = b·I + Σ aᵢ xᵢxᵢ' with orthogonal xᵢ."""
-    directions, heights = [], []
+    directions: list[Array] = []
+    heights: list[sympy.Expr] = []
     for word, c in M.terms.items():
         half = word[: len(word) // 2]
         if word and (word != half + adjoint(half) or half[-1].columns != ONE):

@@ -1,5 +1,6 @@
 """Formulas as language trees, laid out as one would write them. The text and the LaTeX come from these."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 
@@ -17,7 +18,7 @@ FUNCTIONS = {
     "binomial": sympy.binomial,
 }  # fmt: skip
 _NAMES = {**{function: name for name, function in FUNCTIONS.items()}, sympy.Max: "max", sympy.Min: "min"}
-_REWRITES = {
+_REWRITES: dict[type, Callable[..., sympy.Expr]] = {
     sympy.loggamma: lambda x: sympy.log(sympy.gamma(x)),
     sympy.erf: lambda x: 1 - sympy.erfc(x),
     sympy.rf: lambda x, k: sympy.gamma(x + k) / sympy.gamma(x),
@@ -35,6 +36,7 @@ class TreeWriter:
         self.atoms = atoms or {}
 
     def __call__(self, value: sympy.Basic) -> Expr:
+        value = _with_phi(value)
         match value:
             case sympy.Rational():
                 return number(Fraction(value.p, value.q))
@@ -81,8 +83,6 @@ class TreeWriter:
         if isinstance(value, sympy.zeta) and value.args[0].is_Integer and value.args[0] > 1:
             s, a = (*value.args, sympy.S.One)[:2]
             return self(sympy.polygamma(s - 1, a, evaluate=False) * (-1) ** s / sympy.factorial(s - 1))
-        if isinstance(value, sympy.erfc):
-            return apply("mul", number(2), apply("Phi", self(-sympy.sqrt(2) * value.args[0])))
         if value.func in _NAMES:
             return apply(_NAMES[value.func], *map(self._argument, value.args))
         if type(value).__name__ in VOCABULARY:  # an engine's own function, named as in the language
@@ -101,6 +101,7 @@ class TreeWriter:
 
     def sum(self, terms: list[sympy.Expr]) -> Expr:
         """The terms added in the order given."""
+        terms = list(map(_with_phi, terms))
         parts = [self._product(t) if i and (t.is_Mul or t.is_Pow) else self(t) for i, t in enumerate(terms)]
         return apply("add", *parts) if len(parts) > 1 else parts[0] if parts else number(0)
 
@@ -111,16 +112,9 @@ class TreeWriter:
         sides: dict[bool, list[Expr]] = {False: [], True: []}
         roots: dict[bool, list[sympy.Expr]] = {False: [], True: []}
         factors = sorted(sympy.Mul.make_args(rest), key=_place)
-        if (
-            constant.is_Rational
-            and constant.q % 2 == 0
-            and sympy.sqrt(2) in factors
-            and constant.p**2 * 2 == constant.q
-        ):
-            constant, factors = (
-                constant * 2,
-                [sympy.Pow(2, -sympy.S.Half, evaluate=False), *(f for f in factors if f != sympy.sqrt(2))],
-            )
+        if abs(constant) == sympy.S.Half and sympy.sqrt(2) in factors:  # sympy's spelling of 1/√2
+            factors.remove(sympy.sqrt(2))
+            constant, roots[True] = constant * 2, [sympy.Integer(2)]
         for factor in factors:
             base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, sympy.S.One)
             below = exponent.could_extract_minus_sign() and not exponent.is_Add
@@ -161,6 +155,15 @@ class TreeWriter:
                 break
             parts += [self(branch)] if condition == sympy.true else [self(branch), self(condition)]
         return apply("cases", *parts)
+
+
+def _with_phi(value: sympy.Basic) -> sympy.Basic:
+    """erfc(y) as 2Φ(−√2·y), early enough for the 2 to cancel."""
+    if not value.has(sympy.erfc):
+        return value
+    return value.replace(
+        sympy.erfc, lambda y: 2 * sympy.Function("Phi")(sympy.expand_mul(-sympy.sqrt(2) * y))
+    )
 
 
 def _sign_inside(tree: Expr) -> Expr:

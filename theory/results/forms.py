@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -11,7 +11,7 @@ import sympy
 
 from asymptotica.language.tree import AVERAGES, Expr, Number, apply, calls
 from asymptotica.theory.algebra.arrays import Array
-from asymptotica.theory.algebra.evaluation import evaluate
+from asymptotica.theory.algebra.evaluation import evaluate, written_out
 from asymptotica.theory.algebra.facts import Facts, is_wild, outermost
 from asymptotica.theory.algebra.identities import resolved
 from asymptotica.theory.comparison.asymptotics import estimators, growth_of
@@ -30,6 +30,8 @@ def _finite(value: sympy.Expr, facts: Facts) -> sympy.Expr:
         value = value.xreplace({choice: next((v for v, c in choice.args if facts.decide(c)), sympy.nan)})
     if is_wild(value):
         raise Unknown("it is infinite or undefined")
+    with suppress(Unknown):
+        value = written_out(value, facts.held)
     return tidied(value, facts)
 
 

@@ -105,6 +105,7 @@ def _of_scalar(estimator: Estimator, node: Expr, order: Exponent) -> tuple[Terms
     terms = _largest(ctx, [answer for answer, _ in pieces.answers])
     if any(answer.factor != terms.factor for answer, _ in pieces.answers):
         raise Unknown(_BY_CASE)
+    parts: list[Expr]
     if isinstance(value, sympy.Piecewise):
         writer = TreeWriter(ctx.atoms)
         *earlier, (last, _) = pieces.answers

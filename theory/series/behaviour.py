@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
@@ -103,7 +104,7 @@ def _as_powers(logarithm: sympy.Expr) -> sympy.Expr:
     return sympy.Mul(*map(exponential, sympy.Add.make_args(sympy.expand(logarithm))))
 
 
-def _written(expand: Expander, terms: dict) -> sympy.Expr:
+def _written(expand: Expander, terms: Mapping[Exponent, sympy.Expr]) -> sympy.Expr:
     return sympy.Add(*(_term(expand, k, c) for k, c in terms.items()))
 
 
@@ -134,7 +135,9 @@ def _terms(expand: Expander, value: sympy.Expr, order: Exponent) -> Terms:
         size = _term(expand, k, _logarithmic_size(expand, c))
         known = settled(c)
         if k > order or known.has(Bounded) or (c.has(Bounded) and c.has(expand.L)):
-            return Terms(tuple(found), size, factor=factor, sharp=k > order and known != 0)
+            return Terms(
+                tuple(found), size, factor=factor, sharp=k > order and known != 0 and not known.has(Bounded)
+            )
         found += [_term(expand, k, known)] * (known != 0)
         if c.has(Bounded):
             return Terms(tuple(found), size, little=True, factor=factor)

@@ -33,6 +33,7 @@ from asymptotica.theory.series.power_series import (
 )
 
 Result = TypeVar("Result")
+TOO_SHORT = "the known terms of the expansion do not reach far enough"
 _WIDTHS = (2, 4, 7, 11, 17, 26, 45)
 _MAX_LOGARITHMS = 3
 _FINEST_STEP = Fraction(1, 12)
@@ -46,7 +47,7 @@ class Indefinite(Unknown):
     """The leading coefficient is known only to be bounded, or only to vanish."""
 
     def __init__(self, exponent: Exponent, coefficient: sympy.Expr) -> None:
-        super().__init__("the known terms of the expansion do not reach far enough")
+        super().__init__(TOO_SHORT)
         self.exponent, self.coefficient = exponent, coefficient
 
 
