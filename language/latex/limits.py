@@ -58,8 +58,8 @@ def _with_arrow(items: tuple[Item, ...]) -> tuple[Item, ...]:
     return (*items[:start], *rest, Item("symbol", "as", lim.span), *approach.content)
 
 
-def is_one_sided_zero(reader: "Reader") -> bool:
-    """Take 0^+, if it stands next."""
+def take_zero_plus(reader: "Reader") -> bool:
+    """Take 0^+ if it stands next, as where a positive parameter tends."""
     if (reader.peek().text, reader.peek(1).text, label(reader.peek(2))) != ("0", "^", "plus"):
         return False
     reader.position += 3

@@ -7,7 +7,7 @@ here for the plain tree that it stands for.
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from asymptotica.language.errors import ClaimError
 from asymptotica.language.latex.notation import COMPLEX_LAWS
@@ -33,8 +33,6 @@ from asymptotica.language.tree import (
 if TYPE_CHECKING:
     from asymptotica.language.resolve import Resolver, Scope
 
-_Tree = TypeVar("_Tree", Expr, None)
-
 
 def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
     command, *labels = written.op.split()
@@ -46,6 +44,8 @@ def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
         case r"\sized", function:
             return _sized(function, written.args, resolver)
     first, *others = written.args
+    if others and command not in (r"\inner", r"\spectral"):
+        raise ClaimError("this takes one argument")
     value = resolver.resolve(first, scope)
     match command, *labels:
         case r"\entry", indices, *_ if value.shape:
@@ -86,7 +86,7 @@ def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
 def with_meanings(syntax: Syntax, meanings: Mapping[Expr, Expr]) -> Syntax:
     """The claim as plain text would have given it."""
 
-    def plain(node: _Tree) -> _Tree:
+    def plain(node: Expr) -> Expr:
         if not isinstance(node, Apply):
             return node
         if node in meanings:
@@ -97,7 +97,7 @@ def with_meanings(syntax: Syntax, meanings: Mapping[Expr, Expr]) -> Syntax:
         syntax,
         definitions=tuple(replace(d, value=plain(d.value)) for d in syntax.definitions),
         sides=tuple(map(plain, syntax.sides)),
-        tolerance=plain(syntax.tolerance),
+        tolerance=syntax.tolerance and plain(syntax.tolerance),
         where=tuple(map(plain, syntax.where)),
         at=tuple(replace(pin, values=tuple(map(plain, pin.values))) for pin in syntax.at),
     )
@@ -183,7 +183,11 @@ def _extreme(function: str, args: tuple[Expr, ...], resolver: "Resolver", scope:
         case Apply("index", (vector, selector)) if selector == index and index not in walk(vector):
             whole = resolver.resolve(vector, scope)
             limits = zip((resolver.resolve(end, scope) for end in ends), (ONE, length(whole)), strict=False)
-            if is_vector(whole) and all(resolver.shapes.same_size(a, b) for a, b in limits):
+            if (
+                is_vector(whole)
+                and len(ends) <= 2
+                and all(resolver.shapes.same_size(a, b) for a, b in limits)
+            ):
                 return apply(function, vector if entry is term else apply("abs", vector))
     raise ClaimError(f"{function} is read over all the entries of a vector, or their absolute values, only")
 

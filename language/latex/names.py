@@ -104,10 +104,11 @@ def _notation(reader: "Reader", head: Item, scripts: Scripts) -> Tokens | None:
         return _of_matrix(reader, head, f"{notation.SPECTRA[word]} {name}", [rank], upper)
     if setting.defines(word) or word not in ("chi", "I", "e") or setting.knows(f"{name}_prime"):
         return None
+    if word == "chi" and (scripts.prime or (upper and label(upper) != "2")):
+        return None
     place, index = replace(head, span=spanning(head, lower)), reader.inside(lower.content, lower)
     if word == "chi":
-        is_law = not scripts.prime and (upper is None or label(upper) == "2")
-        return reader.call(place, "ChiSquared" if upper else "Chi", index) if is_law else None
+        return reader.call(place, "ChiSquared" if upper else "Chi", index)
     tokens = reader.call(place, "Id" if word == "I" else r"\sized e", index)
     return reader.scripted(tokens, replace(scripts, lower=None))
 

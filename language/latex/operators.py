@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from asymptotica.language.latex.reader import Reader
 
 _BIG = (r"\sum", r"\prod")
+_SHARED_LIMITS = 50  # tokens; each index gets a copy, so nested ones would multiply
 _POWER_COMMUTES = ("det", "exp")  # the brackets in det(A + B)^2 and exp(x + y)^2 leave no doubt
 
 
@@ -148,6 +149,10 @@ def big_operator(reader: "Reader") -> Tokens:
     sign = reader.advance()
     operator, scripts = sign.text[1:], reader.scripts()
     indices, first, last = _range(reader, sign, scripts)
+    if len(indices) > 1 and len(first + last) > _SHARED_LIMITS:
+        raise ClaimError(
+            f"these limits are too long to share: write one {sign.text} for each index", sign.span
+        )
     mentioned, before, start = reader.setting.mentioned, len(reader.setting.mentioned), reader.position
     reader.setting.bound += indices
     tokens = reader.term()

@@ -17,6 +17,7 @@ _HEADS = {
     "E": r"\mathbb{E}", "P": r"\mathbb{P}", "O": "O", "o": "o", "e": "e", "Theta": r"\Theta",
     **{name: f"\\{name}" for name in ("log", "exp", "sin", "cos", "det", "max", "min")},
 }  # fmt: skip
+_SPECTRA = {"eig": "lambda", "sv": "sigma"}
 _TALL = re.compile(r"\\(?:frac|sum|prod|begin|binom|left|sqrt)")
 
 
@@ -67,29 +68,29 @@ class Printer:
         return self._arithmetic(expr) or self._layout(expr) or self._function(expr)
 
     def _arithmetic(self, expr: Apply) -> str | None:
-        match expr.op, *expr.args:
-            case "add", first, *others:
+        match expr.op, expr.args:
+            case "add", [first, *others]:
                 return " ".join([self(first, PRODUCT), *map(self.signed, others)])
-            case "neg", a:
+            case "neg", [a]:
                 return f"-{self(a, ATOM if is_call(a, 'div') else POWER)}"
-            case "mul", a, b:
+            case "mul", [a, b]:
                 return self._product(a, b)
-            case "div", a, b:
+            case "div", [a, b]:
                 upper = self(a)
                 sign = "-" * (bool(re.match(r"-(?!\\frac)", upper)) and binding(a) >= PRODUCT)
                 return rf"{sign}\frac{{{upper.removeprefix(sign)}}}{{{self(b)}}}"
-            case "pow", a, b:
+            case "pow", [a, b]:
                 power = self._exponent(b)
                 return f"{self._base(a, marked=power[0] == '-')}^{{{power}}}"
-            case "transpose", a:
+            case "transpose", [a]:
                 return f"{self._base(a, marked=True)}^{{{self.adjoint}}}"
-            case "kron", a, b:
+            case "kron", [a, b]:
                 left = self(a) if is_call(a, "kron") else self._closed(a, POWER)
                 return rf"{left} \otimes {self._closed(b, POWER)}"
-            case "and" | "or", a, b:
+            case "and" | "or", [a, b]:
                 right = self(b, AND + (expr.op == "and"))
                 return rf"{self(a, binding(expr))} \text{{ {expr.op} }} {right}"
-            case op, a, b if op in _COMPARISONS:
+            case op, [a, b] if op in _COMPARISONS:
                 return f"{self(a, SUM)} {_COMPARISONS[op]} {self(b, SUM)}"
         return None
 
@@ -139,33 +140,33 @@ class Printer:
         return f"_{{{','.join(map(replace(self, in_subscript=True), selectors))}}}"
 
     def _layout(self, expr: Apply) -> str | None:
-        match expr.op, *expr.args:
-            case "index", array, *selectors:
+        match expr.op, expr.args:
+            case "index", [array, *selectors]:
                 base = self(array)
                 is_letter = isinstance(array, Name) and "_" not in array.name and base[:7] != r"\mathit"
                 is_free = is_letter and not self._has_subscripted(array)
                 return (base if is_free else _bracketed(base)) + self._subscript(*selectors)
-            case "range", *ends:
+            case "range", [*ends]:
                 return ":".join(map(self, ends)) or ":"
-            case "list", *entries:
+            case "list", [*entries]:
                 rows = (e.children if is_call(e, "list") and len(e.children) > 1 else [e] for e in entries)
                 return _environment("pmatrix", [" & ".join(map(self, row)) for row in rows])
-            case "keyword", name, value:
+            case "keyword", [name, value]:
                 return f"{self(name)} = {self(value)}"
-            case ("oo",):
+            case "oo", []:
                 return r"\infty"
-            case "sum" | "prod", term, Name(index), first, last:
+            case "sum" | "prod", [term, Name(index), first, last]:
                 body = self(term, PRODUCT)
                 if body[0] == "-" or (expr.op == "prod" and re.search(r"\\(cdot|times|sum|prod)", body)):
                     body = _bracketed(body)
                 letter = verbatim(index) if "_" in index else self.name(index)
                 return rf"\{expr.op}_{{{letter}={self(first)}}}^{{{self(last)}}} {body}"
-            case "cases", *parts:
+            case "cases", [*parts]:
                 conditions = [*(rf"\text{{if }} {self(event)}" for event in parts[1::2]), r"\text{otherwise}"]
                 return _environment(
                     "cases", [f"{self(a)} & {b}" for a, b in zip(parts[::2], conditions, strict=False)]
                 )
-            case "E" | "P" | "Var" | "Cov", *args:
+            case "E" | "P" | "Var" | "Cov", [*args]:
                 count = 2 if expr.op == "Cov" else 1
                 inside = r" \mid ".join(map(self.listed, filter(None, (args[:count], args[count:]))))
                 return _head(expr.op) + _bracketed(inside, "[]")
@@ -186,19 +187,17 @@ class Printer:
         declared, args = VOCABULARY.get(expr.op), expr.args
         if any(is_call(arg, "keyword") for arg in args):
             declared = None
-        match expr.op if declared else None, *args:
-            case "eig" | "sv", matrix, k if self._is_free(
-                letter := "lambda" if expr.op == "eig" else "sigma"
-            ):
+        match expr.op if declared else None, args:
+            case "eig" | "sv", [matrix, k] if self._is_free(letter := _SPECTRA[expr.op]):
                 rank = r"_{\min}" if k == apply("neg", ONE) else self._subscript(k)
                 return f"\\{letter}{rank}{_bracketed(self(matrix))}"
-            case "Id", n if self._is_free("I") and "I" not in self.defined:
+            case "Id", [n] if self._is_free("I") and "I" not in self.defined:
                 return f"I{self._subscript(n)}"
-            case "ones", n:
+            case "ones", [n]:
                 return rf"\mathbf{{1}}{self._subscript(n)}"
-            case "factorial", n:
+            case "factorial", [n]:
                 return f"{self(n, ATOM) if isinstance(n, Name | Number) else _bracketed(self(n))}!"
-            case "kronpow", matrix, d:
+            case "kronpow", [matrix, d]:
                 return rf"{self._base(matrix)}^{{\otimes {self(d, PRODUCT)}}}"
         if declared and declared.latex and len(args) == len(declared.arguments):
             return re.sub(r"#(\d)", lambda slot: self(args[int(slot.group(1)) - 1]), declared.latex)
@@ -238,11 +237,6 @@ def claim_parts(syntax: Syntax) -> tuple[list[str], list[str], list[str]]:
 def claim_latex(syntax: Syntax) -> str:
     definitions, pieces, clauses = claim_parts(syntax)
     return r" \quad ".join([r";\quad ".join([*definitions, " ".join(pieces)]), *clauses])
-
-
-def to_latex(expr: Expr, least: int = OR) -> str:
-    """An expression on its own, outside any claim."""
-    return Printer.of(Syntax((), (expr,)))(expr, least)
 
 
 def _head(function: str) -> str:

@@ -63,7 +63,7 @@ class Reader(Cursor):
         tokens: Tokens = []
         summed: set[str] = set()
         while self.peek().kind != "end" or not tokens:
-            item = self.peek()
+            item, before = self.peek(), ["", "", "", *(token.kind for token in tokens[-3:])][-3:]
             if item.is_symbol(*limits.LABELLED):
                 tokens += limits.labelled_relation(self)
             elif item.is_symbol("in") and (bounds := brackets.interval(self, tokens)):
@@ -71,13 +71,11 @@ class Reader(Cursor):
             elif self.take(*_ENDS_TERM):
                 if item.text != "," or not self.peek().is_symbol(*CLAUSES, "if"):
                     tokens += self.write(item, _JOINTS.get(item.text, item.text))
-            elif tokens and tokens[-1].kind in ("->", "=") and limits.is_one_sided_zero(self):
+            elif before[1:] == ["name", "->"] and before[0] in ("", "as") and limits.take_zero_plus(self):
                 tokens += self.write(item, "0")
             else:
-                before = ["=", "=", *(token.kind for token in tokens[-2:])]
-                tokens += self._summand(
-                    summed, negated=before[-1] == "-" and before[-2] in (*_ENDS_TERM, "|")
-                )
+                leading_minus = before[-1] == "-" and before[-2] in ("", "|", *_ENDS_TERM)
+                tokens += self._summand(summed, leading_minus)
             if item.is_symbol(*notation.SEPARATORS):
                 summed.clear()
         return tokens

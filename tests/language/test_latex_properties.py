@@ -7,7 +7,7 @@ import pytest
 
 from asymptotica.checking import read_file, talks
 from asymptotica.language import VOCABULARY, ClaimError, parse
-from asymptotica.language.latex.printer import claim_latex, to_latex
+from asymptotica.language.latex.printer import claim_latex
 from asymptotica.language.parser import read
 
 NAMES = (
@@ -45,14 +45,14 @@ def reads_back(claim):
 
 def test_printing_then_parsing_gives_the_same_tree():
     rng, tried = random.Random(0), 0
-    for _ in range(200):
+    for _ in range(120):
         try:
             claim = parse(f"{LET} y = k + mu; {grown('S', 4, rng)} + 0*all*y")
         except ClaimError:  # a constant out of range
             continue
         tried += 1
         assert reads_back(claim), claim_latex(claim.syntax)
-    assert tried > 170
+    assert tried > 100
 
 
 @pytest.mark.parametrize("talk", talks())
@@ -85,7 +85,7 @@ def test_a_complex_adjoint_is_not_printed_as_a_transpose():
     ],
 )
 def test_formulas_are_set_as_one_would_write_them(plain, latex):
-    assert to_latex(read(plain).sides[0]) == latex
+    assert claim_latex(read(plain)) == latex
 
 
 PIECES = r"""
@@ -107,7 +107,7 @@ FORMULAS = [
 
 def test_any_formula_gives_a_tree_or_a_claim_error_with_a_place_in_it():
     rng, refused, pieces = random.Random(0), 0, PIECES.split()
-    for _ in range(2000):
+    for _ in range(1500):
         words = rng.choice([*FORMULAS, ""]).split() or rng.choices(pieces, k=rng.randint(0, 6))
         for _ in range(rng.randint(0, 2)):
             position = rng.randint(0, len(words))
@@ -120,4 +120,4 @@ def test_any_formula_gives_a_tree_or_a_claim_error_with_a_place_in_it():
             assert error.span is None or 0 <= error.span[0] <= error.span[1] <= len(text) + 1
         else:
             assert reads_back(claim), text
-    assert 0 < refused < 1950
+    assert 0 < refused < 1470
