@@ -77,12 +77,15 @@ def draw(chart: Chart, figure: "Figure | None" = None) -> "Figure":
         columns = _legend_columns(labels)
         top = 0.96 - 0.062 * math.ceil(len(labels) / columns)
         bottom = 0.16 + 0.056 * max((name.count("\n") for name in chart.x_names), default=0)
-        axes = figure.add_axes((0.155, bottom, 0.815, top - bottom))
+        axes = figure.add_axes((0, 0, 1, 1))
         handles = [(_plot(axes, series), series.label) for series in chart.series]
         _scale(axes, chart)
+        low, high = axes.get_ylim()
+        left = 0.085 + 0.016 * max([4, *(len(_tick(y)) for y in axes.get_yticks() if low <= y <= high)])
+        axes.set_position((left, bottom, 0.97 - left, top - bottom))
         axes.set_xlabel(_shortened(chart.x_label, 70))
         axes.set_ylabel(_shortened(chart.y_label, 34))
-        axes.xaxis.set_label_coords(0.5, 0.065, figure.transFigure)
+        axes.xaxis.set_label_coords((left + 0.97) / 2, 0.065, figure.transFigure)
         axes.yaxis.set_label_coords(0.04, (top + bottom) / 2, figure.transFigure)
         if labels:
             shown = [(handle, _shortened(label, 60)) for handle, label in handles if label]
@@ -118,6 +121,7 @@ def _plot(axes: "Axes", series: Series) -> Any:
 def _scale(axes: "Axes", chart: Chart) -> None:
     from matplotlib import ticker
 
+    is_whole = all(float(x).is_integer() for series in chart.series for x in series.x)
     axes.set_xscale("log" if chart.log_x else "linear")
     axes.set_yscale("log" if chart.log_y else "linear")
     for axis, is_log in ((axes.xaxis, chart.log_x), (axes.yaxis, chart.log_y)):
@@ -127,7 +131,9 @@ def _scale(axes: "Axes", chart: Chart) -> None:
                 ticker.LogLocator(subs=(1,) if high > 150 * low else (1, 2, 5), numticks=7)
             )
         else:
-            axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(
+                ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole and axis is axes.xaxis)
+            )
         axis.set_minor_locator(ticker.NullLocator())
         axis.set_major_formatter(lambda value, _: _tick(value))
     if chart.x_names:

@@ -118,7 +118,8 @@ def gather(results: Sequence[Result], settings: Settings, titles: Mapping[str, s
     options = f"seed {settings.seed}, {settings.effort} effort"
     route = "" if settings.route == "both" else f", {settings.route} only"
     provenance = f"Checked by Asymptotica {metadata.version('asymptotica')}: {options}{route}."
-    return Report(sections[0].title if len(sections) == 1 else "Verification report", provenance, sections)
+    is_one_file = len(sections) == 1 and None not in by_origin
+    return Report(sections[0].title if is_one_file else "Verification report", provenance, sections)
 
 
 def card(result: Result, number: int = 1, command: str | None = None) -> Card:
@@ -158,7 +159,12 @@ def _command(result: Result, settings: Settings) -> str | None:
         options += [f"--{name}", getattr(settings, name)] * (
             getattr(settings, name) != getattr(Settings, name)
         )
-    return shlex.join(["asymptotica", "check", *target, *options])
+    return " ".join(map(_quoted, ["asymptotica", "check", *target, *options]))
+
+
+def _quoted(word: str) -> str:
+    """For a shell. Double quotes are easier to read round a transpose."""
+    return f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else shlex.quote(word)
 
 
 def _section(origin: str | None, cards: list[Card], settings: Settings, titles: Mapping[str, str]) -> Section:
@@ -169,7 +175,7 @@ def _section(origin: str | None, cards: list[Card], settings: Settings, titles: 
         if fix and fix.formula and wrong.result.verdict == "refuted":
             cards[position] = replace(wrong, remedy=("Corrected", fix.formula))
     if origin is None:
-        return Section("Claims" if len(cards) > 1 else "One claim", "As stated", cards, [])
+        return Section("Claims", "As stated", cards, [])
     source = read_file(origin)
     figures = source.figures if len(cards) >= len(source.entries) and settings.route != "theory" else []
     wording = "As transcribed" if origin in talks() else "As stated"

@@ -16,7 +16,7 @@ from asymptotica.language.tree import Expr
 from asymptotica.reports.charts import GREEN, GREY, PALETTE, RED, Chart, Series
 from asymptotica.reports.plots import BARS, symbols
 
-_SHARE = 1 / 12  # of a claim's allowance, for the draws of one figure
+_SHARE = 1 / 16  # of a claim's allowance, for the draws of one figure
 _STRETCH = 3  # a point is left out if a single draw would take this many times all that
 _LINE_POINTS = 60
 _LINE_COLOURS = (RED, GREY, GREEN, *PALETTE)
@@ -89,7 +89,7 @@ def _line(
     """The curve at the given points, and between them wherever the parameter may lie."""
     given = [point[figure.x] for point in points]
     spacing = np.geomspace if "x" in figure.log else np.linspace
-    between = spacing(float(given[0]), float(given[-1]), _LINE_POINTS) if given else []
+    between = list(spacing(float(given[0]), float(given[-1]), _LINE_POINTS)) if given else []
     is_whole = figure.claim.parameters[figure.x] == "integer"
     x, y = [], []
     for value in sorted({*given, *(round(v) if is_whole else Fraction(f"{v:.6g}") for v in between)}):

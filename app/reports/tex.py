@@ -12,7 +12,8 @@ from asymptotica.reports.templating import printable, set_alone, template
 
 _TEXT = {
     **{special: f"\\{special}" for special in "#%&"},
-    **{special: rf"\texttt{{\char{ord(special)}}}" for special in '"$^_~`'},
+    **{special: rf"\texttt{{\char{ord(special)}}}" for special in '"$^_`'},
+    "~": r"$\sim$",
     "\\": r"$\backslash$", "{": r"$\{$", "}": r"$\}$", "<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}",
     "]": "{]}", "*": r"$\ast$\allowbreak{}", "/": r"/\allowbreak{}", "-": "-{}", "–": "--{}", "—": "---{}",
     "…": r"\ldots{}", "‘": "`{}", "’": "'{}", "“": "``{}", "”": "''{}", "ß": r"\ss{}", "ø": r"\o{}",
@@ -46,8 +47,8 @@ def tex_report(report: Report, path: Path) -> str:
         return str(len(charts))
 
     name = re.sub(r"[^A-Za-z0-9]+", "-", path.stem) + "-figures.pdf"
-    filters = {"page": page, "code": _code, "math": _math, "verbatim": str}
-    text = template("report.tex", escape, **filters).render(report=report, figures=name)
+    layout = template("report.tex", escape, page=page, code=_code, math=_math, verbatim=str)
+    text = layout.render(report=report, figures=name)
     if charts:
         from matplotlib.backends.backend_pdf import PdfPages
 
@@ -71,7 +72,7 @@ def _character(character: str) -> str:
         return _TEXT.get(character, character)
     if character in _MATH:
         return f"${{{_MATH[character]}}}$"
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     kind, plain = (

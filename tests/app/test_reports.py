@@ -10,11 +10,13 @@ from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
+from typer.testing import CliRunner
 
 import asymptotica as asy
 from asymptotica.checking import read_file, talks
 from asymptotica.checks.settings import Settings
 from asymptotica.checks.verdict import unjudged
+from asymptotica.cli import app
 from asymptotica.language.latex.printer import claim_latex
 from asymptotica.reports import write_report
 from asymptotica.reports.contents import gather
@@ -117,6 +119,14 @@ def test_each_claim_has_the_command_that_reproduces_it(paper):
         "--effort",
         "quick",
     ]
+
+
+def test_the_command_line_writes_a_report_whose_command_reads_back(tmp_path):
+    claim, path = "X ~ Gaussian(n, p); E[tr(X'*X)] = n*p", tmp_path / "report.md"
+    options = ["--route", "theory", "--jobs", "1", "--report", str(path)]
+    assert CliRunner().invoke(app, ["check", claim, *options]).exit_code == 0
+    command = path.read_text(encoding="utf-8").split("```")[1]
+    assert shlex.split(command) == ["asymptotica", "check", claim, "--seed", "0", "--route", "theory"]
 
 
 def test_markdown_keeps_text_as_text_and_links_its_plots(paper, tmp_path):
