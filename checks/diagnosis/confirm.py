@@ -11,10 +11,10 @@ from asymptotica.checks.diagnosis.slips import Rewrite, other_conventions, other
 from asymptotica.checks.evidence import Evidence
 from asymptotica.checks.judges import examine
 from asymptotica.checks.pathwise import is_pathwise
-from asymptotica.checks.trial import Trial
+from asymptotica.checks.trial import TOLERANCE, Trial
 from asymptotica.language import Claim, ClaimError, Signature, Undefined, parse
 from asymptotica.language.printing import claim_text
-from asymptotica.language.statements import Relation
+from asymptotica.language.statements import LimitLaw, Relation
 from asymptotica.language.tree import averages
 
 Candidate = tuple[Rewrite, Claim]
@@ -23,6 +23,7 @@ _MAX_REWRITES = 300
 _MATCH = 0.25  # the most of the original misfit that may be left
 _SCREENED, _UNSCREENED = 8, 30  # how many of each are examined
 _SCREENING, _FIRST_LOOK, _CONFIRMING, _IN_ALL = 0.03, 0.004, 0.1, 0.15  # shares of the allowance
+_LAST_LOOK = 0.25  # for a limit law, whose quantiles take many draws
 _COARSEST, _LOOSEST = 0.05, 0.25
 
 
@@ -94,7 +95,8 @@ def _screened(trial: Trial, evidence: Evidence) -> tuple[list[Candidate], list[C
 
 def _holds(trial: Trial, claim: Claim) -> bool:
     """Most wrong rewrites are refuted by a first, brief look."""
-    for look, part in enumerate((_FIRST_LOOK, _CONFIRMING), 1):
+    is_slow = isinstance(claim.statement, LimitLaw)
+    for look, part in enumerate((_FIRST_LOOK, _CONFIRMING, _LAST_LOOK)[: 2 + is_slow], 1):
         attempt = replace(
             trial.about(claim),
             seed=trial.seed + look,
@@ -106,12 +108,14 @@ def _holds(trial: Trial, claim: Claim) -> bool:
         trial.spend(attempt.spent)
         if found.outcome == "refuted":
             return False
+        if look > 1 and (found.outcome == "supported" or found.suspect):
+            break
     return found.outcome == "supported" and (found.resolution or 0) <= _coarsest(trial.claim, claim)
 
 
 def _coarsest(old: Claim, new: Claim) -> float:
     """The resolution that counts as a match. Any bound holds once it is loose, so it must stay tight."""
     if not isinstance(new.statement, Relation) or "eq" in new.statement.operators:
-        return _COARSEST
+        return TOLERANCE if isinstance(new.statement, LimitLaw) else _COARSEST
     is_rearranged = set(old.statement.expressions) == set(new.statement.expressions)
     return np.inf if is_rearranged or averages(*new.expressions) else _LOOSEST
