@@ -131,7 +131,7 @@ class Witnesses:
             if others or not pinned.proves(condition | ((index >= 0) & (index <= _MAX_INDEX))):
                 return None
             return all(holds_at(condition, {**at, index: sympy.Integer(i)}) for i in range(_MAX_INDEX + 1))
-        return holds_at(condition, at, lambda value: is_zero(value, Facts()))
+        return holds_at(condition, at) and holds_at(condition, at, lambda value: is_zero(value, Facts()))
 
     def _with_atoms(self, witness: Witness, atoms: list[sympy.Symbol], rng: random.Random) -> Witness:
         """With a value for each atom that exact algebra can evaluate on one draw of its arrays."""

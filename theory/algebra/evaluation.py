@@ -52,8 +52,17 @@ class _Evaluator:
     def __init__(self, is_zero: Callable[[sympy.Expr], bool] | None = None) -> None:
         self.operations = _MAX_OPERATIONS
         self.is_zero = is_zero
+        self._known: dict[tuple, Any] = {}
 
     def value(self, formula: sympy.Expr, at: Values) -> Any:
+        if not formula.args:
+            return self._value(formula, at)
+        key = (formula, mpmath.mp.prec, *at.items())
+        if key not in self._known:
+            self._known[key] = self._value(formula, at)
+        return self._known[key]
+
+    def _value(self, formula: sympy.Expr, at: Values) -> Any:
         self.operations -= 1
         if self.operations < 0:
             raise Unknown("the formula is too long to evaluate")
