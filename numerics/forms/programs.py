@@ -24,10 +24,14 @@ ACCURACY = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Representation:
-    """A symmetric matrix with nᵈ rows that represents a form of degree 2d, and its largest eigenvalue."""
+    """A symmetric matrix with nᵈ rows that represents a form of degree 2d, and its largest eigenvalue.
+
+    That is the least possible to about eight digits if the solver `converged`, and an upper bound anyway.
+    """
 
     matrix: np.ndarray
     lambda_max: float
+    converged: bool
 
 
 def best_representation(form: Form) -> Representation:
@@ -47,12 +51,15 @@ def best_representation(form: Form) -> Representation:
     scale, identity = form.norm or 1.0, np.eye(size)
     level, slack = cvxpy.Variable(), cvxpy.Variable((size, size), PSD=True)
     equations = level * (A.T @ identity.ravel()) - A.T @ cvxpy.vec(slack, order="C") == f / scale
-    least = _solve(cvxpy.Problem(cvxpy.Minimize(level), [equations]))
-    R = scale * (least * identity - np.asarray(slack.value))
+    problem = cvxpy.Problem(cvxpy.Minimize(level), [equations])
+    least = _solve(problem)
+    R = form.norm * (least * identity - np.asarray(slack.value))
     R += (A @ (f - A.T @ R.ravel())).reshape(size, size)
     top = float(np.linalg.eigvalsh(R)[-1])
     B = symmetric_basis(n, d)
-    return Representation(B @ (R - top * identity) @ B.T + top * np.eye(n**d), top)
+    return Representation(
+        B @ (R - top * identity) @ B.T + top * np.eye(n**d), top, problem.status == cvxpy.OPTIMAL
+    )
 
 
 @dataclass(frozen=True, eq=False)

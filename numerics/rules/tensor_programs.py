@@ -10,13 +10,14 @@ import numpy as np
 
 from asymptotica.language import Undefined
 from asymptotica.language.tree import Apply
+from asymptotica.numerics.dense.batches import norm
 from asymptotica.numerics.planner import Planner
 from asymptotica.numerics.program import FLOP, PASS, Dims, Step
 from asymptotica.numerics.registry import lowering, rule
 from asymptotica.numerics.rules.tensors import tensor_order
 
-# A proved upper end is moved out by this share, which covers the rounding in its eigenvalue.
-_ROUNDING = 1e-13
+# Each end of a bracket is moved outwards by this share of its array's norm, which covers rounding.
+_ROUNDING = 1e-12
 
 
 def _each_draw(function: Callable[..., Any], shape: Dims, arrays: np.ndarray, *sizes: int) -> np.ndarray:
@@ -27,6 +28,10 @@ def _each_draw(function: Callable[..., Any], shape: Dims, arrays: np.ndarray, *s
         if np.isfinite(array).all():
             results[i] = function(array, *sizes)
     return results
+
+
+def _margin(arrays: np.ndarray) -> np.ndarray:
+    return _ROUNDING * norm(arrays)
 
 
 def _scratch(array: Dims, *_: int) -> float:
@@ -45,28 +50,28 @@ def _bound_cost(T: Dims) -> float:
 def _injective_norm(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors import injective_norm
 
-    return _each_draw(lambda A: injective_norm(A, np.random.default_rng(0)).lower, (), T)
+    return _each_draw(lambda A: injective_norm(A, np.random.default_rng(0)).lower, (), T) - _margin(T)
 
 
 @rule("upper injnorm", cost=_bound_cost, scratch=_scratch)
 def _injective_bound(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors.injective import injective_bound
 
-    return _each_draw(injective_bound, (), T) * (1 + _ROUNDING)
+    return _each_draw(injective_bound, (), T) + _margin(T)
 
 
 @rule("multinorm", cost=partial(_search_cost, 2), scratch=_scratch)
 def _multilinear_norm(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors import multilinear_norm
 
-    return _each_draw(lambda A: multilinear_norm(A, np.random.default_rng(0)).lower, (), T)
+    return _each_draw(lambda A: multilinear_norm(A, np.random.default_rng(0)).lower, (), T) - _margin(T)
 
 
 @rule("upper multinorm", cost=_bound_cost, scratch=_scratch)
 def _multilinear_bound(T: np.ndarray) -> np.ndarray:
     from asymptotica.numerics.tensors.injective import multilinear_bound
 
-    return _each_draw(multilinear_bound, (), T) * (1 + _ROUNDING)
+    return _each_draw(multilinear_bound, (), T) + _margin(T)
 
 
 @rule("recover", cost=lambda T: 4e-5 + 2 * PASS * math.prod(T))
@@ -94,7 +99,11 @@ def _form_cost(F: Dims, n: int, D: int | None = None) -> float:
 def _best_representation(F: np.ndarray, n: int) -> np.ndarray:
     from asymptotica.numerics.forms import Form, best_representation
 
-    return _each_draw(lambda A: best_representation(Form.of_matrix(A, n)).matrix, F.shape[1:], F)
+    def best(A: np.ndarray) -> np.ndarray | float:
+        found = best_representation(Form.of_matrix(A, n))
+        return found.matrix if found.converged else math.nan
+
+    return _each_draw(best, F.shape[1:], F)
 
 
 def _both_ends(array: np.ndarray, *sizes: int) -> tuple[float, float]:
@@ -102,7 +111,8 @@ def _both_ends(array: np.ndarray, *sizes: int) -> tuple[float, float]:
 
     form = Form.of_tensor(array) if array.ndim == 3 else Form.of_matrix(array, sizes[0])
     found = best_pseudo_expectation(form, sizes[-1])
-    return found.lower, found.upper + _ROUNDING * abs(found.upper)
+    (margin,) = _margin(array[None])
+    return found.lower - margin, found.upper + margin
 
 
 @lowering("sosmax", "sosnorm", "upper sosmax", "upper sosnorm")

@@ -32,10 +32,13 @@ def operator_norm(operator: LinearOperator, rng: np.random.Generator) -> float:
     return float(size * np.sqrt(max(eigenpair(gram, 1, rng)[0], 0)))
 
 
-def eigenpair(operator: LinearOperator, k: int, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+def eigenpair(
+    operator: LinearOperator, k: int, rng: np.random.Generator, residual: float = RESIDUAL
+) -> tuple[float, np.ndarray]:
     """The k-th largest eigenvalue of a symmetric operator, and a unit eigenvector; k = −1 is the smallest.
 
     The pairs before it are found one at a time from fresh starts, so a repeated eigenvalue counts in full.
+    The vector is only as accurate as the `residual`, so ask for a smaller one where it matters.
     """
     size = operator.shape[0]
     if not 1 <= abs(k) <= size:
@@ -44,7 +47,7 @@ def eigenpair(operator: LinearOperator, k: int, rng: np.random.Generator) -> tup
     signed = operator if k > 0 else -operator
     found = np.empty((0, size))
     for _ in range(abs(k)):
-        value, vector = _top_pair(signed, rng.standard_normal(size), found)
+        value, vector = _top_pair(signed, rng.standard_normal(size), found, residual)
         found = np.vstack([found, vector])
     return (value if k > 0 else -value), oriented(vector)
 
@@ -66,7 +69,9 @@ def _agree(a: np.ndarray, b: np.ndarray, tolerance: float) -> bool:
     return bool(np.abs(a - b).max() <= tolerance * np.abs(a).max())
 
 
-def _top_pair(operator: LinearOperator, vector: np.ndarray, found: np.ndarray) -> tuple[float, np.ndarray]:
+def _top_pair(
+    operator: LinearOperator, vector: np.ndarray, found: np.ndarray, residual: float
+) -> tuple[float, np.ndarray]:
     single = vector.astype(np.float32)
     with np.errstate(all="ignore"):
         image = operator.matvec(vector)
@@ -75,7 +80,7 @@ def _top_pair(operator: LinearOperator, vector: np.ndarray, found: np.ndarray) -
     if trusted and not len(found):
         vector = _lanczos(operator, single, found, RESIDUAL / 2)[1].astype(float)
     for _ in range(RESTARTS):
-        value, vector, converged = _lanczos(operator, vector, found, RESIDUAL)
+        value, vector, converged = _lanczos(operator, vector, found, residual)
         if converged:
             return value, vector
     raise NotConverged(f"Lanczos' method did not converge in {RESTARTS * STEPS} steps.")

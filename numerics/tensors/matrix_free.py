@@ -22,6 +22,7 @@ from asymptotica.numerics.tensors.kronecker import KroneckerSum, Matrix, Reorder
 
 MOST_TERMS = 64
 HIGHEST_POWER = 16
+VECTOR_RESIDUAL = 1e-13
 _PRODUCT_OVERHEAD = 6e-6
 _STEP_OVERHEAD = 2.5e-5
 
@@ -126,7 +127,7 @@ def extreme(plan: Planner, op: str, M: Expr, k: int) -> Step | None:
         return np.sign(k) * np.maximum(np.sign(k) * results, 0) if floor else results
 
     steps = abs(k) * min(12 + 3 * size ** (1 / 3), 70)
-    cost = steps * (A.cost * (2 if op == "opnorm" else 1) + _STEP_OVERHEAD + PASS * size * steps / 8)
+    cost = steps * (A.cost * (1 if op == "eig" else 2) + _STEP_OVERHEAD + PASS * size * steps / 8)
     scratch = float(size) * krylov.STEPS + 3 * sum(leaf.entries for leaf in A.leaves)
     return plan.step(solve, *A.leaves, dims=(rows, 1) if op == "eigvec" else (), cost=cost, scratch=scratch)
 
@@ -148,7 +149,9 @@ def _solved(op: str, A: LinearOperator, k: int) -> float | np.ndarray:
             f"{op} needs a Kronecker sum with {rows:,} rows to be symmetric: use (M + M')/2 or opnorm(M)"
         )
     try:
-        return krylov.operator_norm(A, rng) if op == "opnorm" else krylov.eigenpair(A, k, rng)[op == "eigvec"]
+        if op == "eigvec":
+            return krylov.eigenpair(A, k, rng, VECTOR_RESIDUAL)[1]
+        return krylov.operator_norm(A, rng) if op == "opnorm" else krylov.eigenpair(A, k, rng)[0]
     except krylov.NotConverged:
         require_memory(32 * rows * columns, "this matrix, on which Lanczos' method does not converge,")
     dense = A @ np.eye(columns)

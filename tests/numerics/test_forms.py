@@ -34,6 +34,10 @@ def test_two_representations_of_the_gaussian_quartic():
     assert best_representation(form).lambda_max == pytest.approx(3, abs=1e-7)
 
 
+def test_the_zero_form_has_the_zero_representation():
+    assert not best_representation(Form.of_matrix(np.zeros((4, 4)), 2)).matrix.any()
+
+
 def test_a_quadratic_has_one_symmetric_representation():
     best = best_representation(Form.of_terms({(2, 0): 1, (1, 1): 4, (0, 2): 1}))
     assert_allclose(best.matrix, [[1, 2], [2, 1]])

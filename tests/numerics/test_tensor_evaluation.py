@@ -45,7 +45,7 @@ def draws(text, n, count=2, **options):
 def test_matrix_free_equals_the_formed_matrix(text, monkeypatch):
     formed = draws(text, 6)
     monkeypatch.setattr(rules, "MATRIX_FREE_FROM", 2)
-    assert_allclose(draws(text, 6), formed, rtol=1e-8, atol=1e-5 * ("vec" in text))
+    assert_allclose(draws(text, 6), formed, rtol=1e-8, atol=1e-11)
 
 
 @pytest.mark.parametrize("text", ["opnorm(sympower(C, n, 2))", "eig(sympower(-F*F - Id(n^2), n, 3), 1)"])
@@ -67,6 +67,11 @@ def test_a_cluster_that_defeats_lanczos_is_solved_densely(monkeypatch):
     expected = draws("eig(C + C', 2)", 16)
     monkeypatch.setattr(krylov, "STEPS", 3)
     assert_allclose(draws("eig(C + C', 2)", 16), expected, rtol=1e-9)
+
+
+def test_the_centred_bound_dominates_the_relaxation():
+    M = "sum(kron(G[i] + G[i]', G[i] + G[i]'), i, 1, n)/4 - n/2*(phi*phi' + Id(n^2))"
+    assert (draws(f"n + eig(sympower({M}, n), 1) - lower(sosmax(K, n, 4))", 3, 5) > 0).all()
 
 
 def test_a_kronecker_sum_too_large_to_form_has_a_norm():
@@ -104,6 +109,21 @@ def test_mpmath_agrees_with_floats(text, n):
 @pytest.mark.parametrize(("low", "high"), [("injnorm(G)", "sosnorm(G)"), ("sosnorm(G)", "injnorm(G)")])
 def test_each_lower_end_is_below_the_other_upper_end(low, high):
     assert (draws(f"upper({high}) - lower({low})", 3, 5) >= 0).all()
+
+
+@pytest.mark.parametrize("scale", ["0.01", "1/3", "7e20"])
+@pytest.mark.parametrize(
+    ("bracketed", "exact"),
+    [
+        ("sosmax({}*Id(n^2), n, 4)", "1"),
+        ("injnorm({}*G)", "abs(G[1, 1, 1])"),
+        ("multinorm({}*G)", "abs(G[1, 1, 1])"),
+        ("sosnorm({}*G)", "abs(G[1, 1, 1])"),
+    ],
+)
+def test_rounding_never_moves_an_end_past_the_true_value(bracketed, exact, scale):
+    n, call = 3 if exact == "1" else 1, bracketed.format(scale)
+    assert (draws(f"min({scale}*{exact} - lower({call}), upper({call}) - {scale}*{exact})", n, 5) > 0).all()
 
 
 @pytest.mark.parametrize(("n", "strength"), [(2, 1.5), (6, 4), (12, 3)])

@@ -63,6 +63,7 @@ DECIDED = [
     (SLICES + "opnorm(flatten(symmetrise(G)))/n -> {} as n -> oo", "1/sqrt(6)", "1"),
     (SLICES + "opnorm(sympower({}, n, 2))^(1/4) = O(n^(3/4)) as n -> oo", "C", "K"),
     (SLICES + "injnorm(G)/sqrt(n) -> {} +- 0.000001 as n -> oo", "1.656998", "1.657"),
+    (SLICES + "multinorm(G)/sqrt(n) -> {} +- 0.001 as n -> oo", "2.870", "1.657"),
     (SLICES + "P[opnorm({}) <= 3*n^(3/2)] -> 1 as n -> oo", "C", "K"),
     (SLICES + "P[injnorm(G) <= {}*sqrt(n)] -> 1 as n -> oo", "1.66", "1.65"),
     (SLICES + "E[opnorm(C)/n^(3/2)] -> {} as n -> oo", "2", "1"),

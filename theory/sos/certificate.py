@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import sympy
 from flint import fmpq
 
+from asymptotica.theory.algebra.polynomials import rational
 from asymptotica.theory.sos.gram import Region
-from asymptotica.theory.sos.polynomials import Polynomial, rational
+from asymptotica.theory.sos.polynomials import Polynomial
 
 
 @dataclass(frozen=True)

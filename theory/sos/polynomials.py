@@ -7,6 +7,7 @@ import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from asymptotica.language import ClaimError
+from asymptotica.theory.algebra.polynomials import rational
 
 Polynomial = fmpq_mpoly
 Exponents = tuple[int, ...]
@@ -53,10 +54,6 @@ class Ring:
         for total in range(degree, -1, -1):
             for factors in combinations_with_replacement(variables, total):
                 yield tuple(factors.count(i) for i in variables)
-
-
-def rational(number: fmpq) -> sympy.Rational:
-    return sympy.Rational(int(number.p), int(number.q))
 
 
 def terms(polynomial: Polynomial) -> list[tuple[Exponents, fmpq]]:
