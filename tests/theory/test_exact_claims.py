@@ -57,6 +57,7 @@ LIMITS = [
     f"{PCA.format('rademacher')}; overlap(C, 1) -> cases((1 - c/d^2)/(1 + c/d) if «d^2¦d» > c, 0) as n -> oo",
     "C ~ SpikedCovariance(n, n/2, [«2, 1¦1, 2»], 1); overlap(C, 1) -> 31/36 as n -> oo",
     "C ~ SpikedCovariance(n, p, v, 1); sqrt(n)*(eig(C, 1)/(1 + v^2) - 1) -> Normal(0, «2¦1») as n -> oo",
+    "C ~ SpikedCovariance(n, p, v, s); E[eig(C, 1)] -> v^2« + s^2¦» as n -> oo",
     "Y ~ SpikedWigner(n, 1); overlap(Y, 1) = Theta(n^(-1/«3¦2»)) as n -> oo",
     "Y ~ SparsePCA(n, k, theta/k); k = n/10; overlap(Y, 1) -> 1 - 1/theta«^2¦» as n -> oo where theta > 1",
     "W ~ GUE(n); Y = W + t*e(1, n)*e(1, n)'; sqrt(n)*(eig(Y, 1) - t - 1/t) -> Normal(0, «¦2*»(1 - 1/t^2))"
@@ -108,6 +109,7 @@ NEVER_DERIVED = [
     "C ~ SpikedCovariance(n, n/2, [2, 2], 1); overlap(C, 1) -> 31/36 as n -> oo",
     "S ~ Wishart(n, n - 1); tr(inv(S))/n^2 -> 1 as n -> oo",
     "S ~ Wishart(n, 2*n); P[spectrum(S) <= 0] -> 0 as n -> oo",
+    "W ~ GOE(n); eig(W, 1) - eig(W, k) = Theta(n^(-2/3)) as n -> oo where k >= 1",
     "X ~ Gaussian(2*p, p); spectrum(X*pinv(X)) -> 1 as p -> oo",
 ]
 

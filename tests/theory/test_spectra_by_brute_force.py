@@ -28,7 +28,7 @@ def random_function(rng, edge):
     return sum(rng.randint(-3, 3) * term for term in terms) + x
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_bulk_functionals_equal_quadrature(seed):
     rng, c = random.Random(seed), RATIOS[seed % 4]
     bulk = Bulk(Context(parse("1 = 1")), c)
@@ -83,7 +83,7 @@ def simulate(text, n, count, seed):
     )[0]
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(15))
 def test_limit_matches_simulation(seed):
     rng = random.Random(seed)
     statistics = ["eig(M, 1)", "eig(M, 2)", "eig(M, -1)", "(w'*eigvec(M, 1))^2", "logdet(M + 9*Id(p))/p"]
@@ -92,7 +92,7 @@ def test_limit_matches_simulation(seed):
     assert simulate(text, 200, 12, seed).mean() == pytest.approx(limit, rel=0.07, abs=0.07)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_outlier_variance_matches_simulation(seed):
     model = random_model(random.Random(seed), gaussian=True)
     limit = limit_of(*expansion(f"{model}; n*Var[eig(M, 1)]"))

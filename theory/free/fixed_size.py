@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from asymptotica.theory.free.fluctuations import Fluctuation
+from asymptotica.theory.free.noise import has_all_moments
 from asymptotica.theory.free.orders import general_limit, leading
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.cases import holds, ranked
@@ -37,8 +38,10 @@ class FixedSize:
         self.spaces = [(value, sum(group[1:], group[0])) for value, group in ranked(self.ctx, spaces)]
         self.ctx.theorem("the law of large numbers, and first-order perturbation of the limit (Anderson)")
 
-    def _tight(self, **assumptions: bool) -> sp.Expr:
-        return self.asymptotics.fluctuations.new(Fluctuation(frozenset(self.M.sources)), **assumptions)
+    def _tight(self, *, tame: bool = False, **assumptions: bool) -> sp.Expr:
+        return self.asymptotics.fluctuations.new(
+            Fluctuation(frozenset(self.M.sources), tame=tame), **assumptions
+        )
 
     def _space(self, k: sp.Expr) -> tuple[sp.Expr, Polynomial, bool]:
         """The limit of an eigenvalue, the projection on its eigenspace, and whether it is simple."""
@@ -54,11 +57,11 @@ class FixedSize:
 
     def eigenvalue(self, k: sp.Expr) -> sp.Expr:
         value, projection, simple = self._space(k)
+        polynomial = all(f.degree and f.sides for part in self.M.components for f in part.letters)
+        rest = self._tight(tame=polynomial and all(has_all_moments(self.ctx, s) for s in self.M.sources))
         if not simple:
-            return self.scale * (value + self.error * self._tight())
-        return self.scale * (
-            self.asymptotics.value((projection @ self.M).trace) + self.error**2 * self._tight()
-        )
+            return self.scale * (value + self.error * rest)
+        return self.scale * (self.asymptotics.value((projection @ self.M).trace) + self.error**2 * rest)
 
     def overlap(self, k: sp.Expr, a: Polynomial) -> sp.Expr:
         _, projection, simple = self._space(k)

@@ -11,6 +11,7 @@ from asymptotica.theory.context import Context
 from asymptotica.theory.free.asymptotics import Asymptotics
 from asymptotica.theory.free.averages import average
 from asymptotica.theory.free.fluctuations import TOO_SHORT, Fluctuation, Fluctuations
+from asymptotica.theory.free.noise import has_all_moments
 from asymptotica.theory.free.orders import grows, leading, limit_of
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import integrals
@@ -169,10 +170,11 @@ def bias(fluctuations: Fluctuations, value: sp.Expr) -> sp.Expr:
 
 
 def _record_rate(fluctuations: Fluctuations, rest: sp.Expr, *rates: sp.Expr) -> None:
-    """A centred leading term leaves a bias that is smaller by n^(1/2). An error o(1) gives no rate."""
+    """A centred leading term leaves a bias that is smaller by n^(1/2). An o(1) or heavy tails give none."""
     ctx = fluctuations.ctx
     coefficient, scale = fluctuations.first_term(rest)
-    if scale.has(sp.log):
+    sources = {source for z in fluctuations.known.values() for source in z.sources}
+    if scale.has(sp.log) or not all(has_all_moments(ctx, source) for source in sources):
         return
     if scale != 0:
         power, symbols = -leading(ctx, scale)[1], fluctuations.among(coefficient)

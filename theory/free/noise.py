@@ -115,7 +115,7 @@ class Noise:
             self.bulk.ratio is not None and z != Z and self.ctx.proves(z <= 0) for z in poles
         )
 
-    def _is_clear_of_bulk(self, z: sp.Expr) -> bool:
+    def is_clear_of_bulk(self, z: sp.Expr) -> bool:
         if z == 0 and self.bulk.ratio is not None:
             return not self.is_square
         return self.ctx.attempt(lambda: self.bulk.y(z)) is not None
@@ -129,9 +129,9 @@ class Noise:
         ctx, x, bulk = self.ctx, self.x, self.bulk
         centre, parts = self.total(f), ctx.attempt(lambda: bulk.parts(f, x))
         self.confined()
-        if parts is None or not all(self._is_clear_of_bulk(z) for _, z, _ in parts[1]):
+        if parts is None or not all(self.is_clear_of_bulk(z) for _, z, _ in parts[1]):
             continuous = is_finite(f.subs(x, 0)) and not f.has(sp.Piecewise, sp.sign, sp.floor, sp.ceiling)
-            pole = parts is not None and any(m and not self._is_clear_of_bulk(z) for _, z, m in parts[1])
+            pole = parts is not None and any(m and not self.is_clear_of_bulk(z) for _, z, m in parts[1])
             if pole or not (continuous or self.gaussian):
                 raise Unknown("the function is singular on the bulk")
             return centre + self.count * self.size_of(f) * self.fluctuations.small(
@@ -198,7 +198,7 @@ class Noise:
             return general_limit(self.ctx, value.xreplace({Z: self.bulk.z(Y)}))
         return settled(self.ctx, value)
 
-    def edge(self, side: int, rank: int, *, sharp: bool = True, critical: bool = False) -> sp.Expr:
+    def edge(self, side: int, rank: sp.Expr, *, sharp: bool = True, critical: bool = False) -> sp.Expr:
         """The eigenvalue of a given rank at the upper (1) or lower (−1) edge, in bulk units."""
         ctx, bulk, new = self.ctx, self.bulk, self.fluctuations.new
         self.confined()
@@ -232,13 +232,13 @@ class Noise:
         z = new(Fluctuation(self.members, law=law, spread=True, tame=tame))
         return edge + side * width * self.long ** sp.Rational(-2, 3) * z
 
-    def _hard_edge(self, rank: int) -> sp.Expr:
+    def _hard_edge(self, rank: sp.Expr) -> sp.Expr:
         """n·σ_min² of a square matrix has the tail exp(−t/2 − √t), or exp(−t) if it is complex."""
         if not all(has_all_moments(self.ctx, source) for source in self.members):
             return self.fluctuations.small()
         self.ctx.theorem("the least singular value of a square matrix (Edelman; Tao and Vu)")
         e = self.fluctuations.variables.draw(Law("Exponential", (sp.S.One,)))
-        law = None if rank > 1 else e if self.source.complex else (sp.sqrt(1 + 2 * e) - 1) ** 2
+        law = None if rank != 1 else e if self.source.complex else (sp.sqrt(1 + 2 * e) - 1) ** 2
         return (
             self.fluctuations.new(Fluctuation(self.members, law=law, spread=True), positive=True)
             / self.long**2

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -21,8 +21,6 @@ from asymptotica.theory.moments.polynomials import Polynomial
 if TYPE_CHECKING:
     from asymptotica.theory.free.asymptotics import Asymptotics
 
-_SOME_RANK = 2  # nothing is claimed of the second that does not hold for every fixed rank
-
 
 def split(M: Polynomial) -> tuple[Polynomial, Polynomial]:
     """The terms that join rows to columns, and those that are a column times a row."""
@@ -40,6 +38,7 @@ class Spectrum:
         self.shift = functions.without_identity(bulk, size)[0]
         self.noise: Noise = asymptotics.noise(letter.source)
         self.f = self.shift + self.noise.in_bulk_units(letter.profile)
+        self._at_edge = cache(self._edge)
         self.other = letter.source.sizes[1 - letter.sides[0]]
         self.tame = (
             self.noise.gaussian and M.is_hermitian and all(has_all_moments(self.ctx, s) for s in M.sources)
@@ -76,33 +75,25 @@ class Spectrum:
             return 1 if holds(self.ctx, slope > 0) else -1
         low, high = (settled(self.ctx, bulk.edge(side)) for side in (-1, 1))
         slope = general_limit(self.ctx, slope / order(self.ctx, slope))
-        reaches_zero = bulk.ratio is not None and not holds(self.ctx, self.size <= self.other)
-        with self.ctx.within((x <= high) & (x >= (0 if reaches_zero else low))):
+        with self.ctx.within((x <= high) & (x >= (0 if self._has_zeros() else low))):
             signs = [s for s in (1, -1) if self.ctx.proves(s * slope > 0)]
-        if not signs or not all(bulk.y(z) is not None for _, z, m in self._singularities()):
+        poles = bulk.parts(self.f, x)[1] if self.f.is_rational_function(x) else []
+        clear = all((z == 0 and bulk.ratio) or self.noise.is_clear_of_bulk(z) for _, z, _ in poles)
+        if not (signs and clear):
             raise Unknown("the function of the noise is not monotone on its bulk")
         return signs[0]
 
-    def _singularities(self) -> list[tuple[sp.Expr, sp.Expr, int]]:
-        """The poles of f, to be checked against the bulk. Other functions must be continuous on it."""
-        x = self.noise.x
-        return (
-            self.noise.bulk.parts(1 / sp.denom(sp.together(self.f)), x)[1]
-            if self.f.is_rational_function(x)
-            else []
-        )
-
-    def _place(self, k: sp.Expr) -> tuple[int, int, list[Root] | None]:
+    def _place(self, k: sp.Expr) -> tuple[int, sp.Expr, list[Root] | None]:
         """The side of the bulk, and either a group of outliers or the rank at the edge."""
         if (self.size - k).is_Integer:
             k -= self.size + 1
-        if k.has(self.ctx.moving) or (self.spikes and not k.is_Integer):
+        spikes = self.spikes
+        if k.has(self.ctx.moving) or (spikes and not k.is_Integer):
             raise Unknown("limits are derived for eigenvalues of a fixed rank")
-        if not k.is_Integer:
-            return self.direction * (1 if holds(self.ctx, k > 0) else -1), _SOME_RANK, None
-        side, rank = self.direction * int(sp.sign(k)), abs(int(k))
-        for group in self.spikes.outliers(side) if self.spikes else ():
-            if side < 0 and self._has_zeros() and holds(self.ctx, self.spikes.position(group[0]) >= 0):  # type: ignore[union-attr]
+        end = 1 if holds(self.ctx, k > 0) else -1
+        side, rank = self.direction * end, end * k
+        for group in spikes.outliers(side) if spikes else ():
+            if spikes and side < 0 and self._has_zeros() and holds(self.ctx, spikes.position(group[0]) >= 0):
                 break
             if rank <= len(group):
                 return side, rank, group
@@ -119,7 +110,9 @@ class Spectrum:
         In a Gram matrix it has cross terms with the noise, which add an eigenvalue of the other sign.
         """
         pairs = {(column, row) for _, column, row in outer_products(self.low_rank)}
-        single = len(pairs) <= 3 and sum(column == row for column, row in pairs) == 1
+        single = (
+            len({column for column, _ in pairs}) <= 2 and sum(column == row for column, row in pairs) == 1
+        )
         if not single or not self.M.is_hermitian or derivative(self.f, self.noise.x).has(self.noise.x):
             return None
         strength = self.asymptotics.value(self.low_rank.trace)
@@ -162,43 +155,48 @@ class Spectrum:
         return self._of(self.noise.bulk.edge(1) + self.fluctuations.small(tame=self.tame))
 
     def eigenvalue(self, k: sp.Expr) -> sp.Expr:
-        top = (
-            k.is_Integer
-            and not self.low_rank.terms
-            and not derivative(self.f, self.noise.x).has(self.noise.x)
-        )
-        if top and (self.noise.source.hermitian or self.direction * k > 0):
-            heavy = self.noise.heavy_top()
-            if heavy is not None:
+        noise, x = self.noise, self.noise.x
+        if not self.low_rank.terms:
+            if noise.source.hermitian and self.f == self._of(-x):
+                return self._folded(k)
+            is_outer = (
+                k.is_Integer
+                and not derivative(self.f, x).has(x)
+                and (noise.source.hermitian or self.direction * k > 0)
+            )
+            if is_outer and (heavy := noise.heavy_top()) is not None:
                 return self._of(self.direction * sp.sign(k) * heavy)
-        x = self.noise.x
-        if self.noise.source.hermitian and self.f == self._of(-x) and not self.low_rank.terms:
-            return self._folded(k)
-        if self._giant is not None and k.is_Integer:
+        elif k.is_Integer and self._giant is not None:
             return self._beside_giant(self._giant, k)
         side, rank, group = self._place(k)
-        spikes = self.spikes
-        if spikes is not None and group is not None:
-            return self._of(spikes.eigenvalue(group, tame=self.tame))
+        if self.spikes and group:
+            return self._of(self.spikes.eigenvalue(group, tame=self.tame))
         if side < 0 and self._has_zeros():
-            exact = spikes is None and rank == 1
+            exact = self.spikes is None and rank == 1
             return self._of(sp.S.Zero if exact else self.fluctuations.small(tame=self.tame))
-        critical = spikes.may_be_critical(side) if spikes else []
-        sharp = spikes is None or (spikes.is_sharp and not any(root.y != root.limit for root in critical))
-        if (critical and self.noise.bulk.b.has(self.ctx.moving)) or (
-            spikes and side < 0 and self.noise.is_square
-        ):
-            sharp = False
+        return self._of(self._at_edge(side, rank))
+
+    def _near_edge(self, side: int) -> tuple[bool, list[Root]]:
+        """Whether the scale of the fluctuations at an edge is known, and the spikes that may be critical."""
+        spikes, noise = self.spikes, self.noise
+        if spikes is None:
+            return True, []
+        critical = spikes.may_be_critical(side)
+        drifting = any(root.y != root.limit or noise.bulk.b.has(self.ctx.moving) for root in critical)
+        return spikes.is_sharp and not drifting and not (side < 0 and noise.is_square), critical
+
+    def _edge(self, side: int, rank: sp.Expr) -> sp.Expr:
+        sharp, critical = self._near_edge(side)
         value = self.noise.edge(side, rank, sharp=sharp, critical=bool(critical))
         for z in self.fluctuations.among(value):
             known = self.fluctuations.known[z]
             self.fluctuations.known[z] = replace(
                 known,
-                data=(self,),
+                data=(self,) if rank.is_Integer else (),
                 tame=known.tame and self.tame,
                 sources=known.sources | set(self.M.sources),
             )
-        return self._of(value)
+        return value
 
     def overlap(self, k: sp.Expr, a: Polynomial) -> sp.Expr:
         """|a'v|² for the k-th unit eigenvector v, and a vector a that does not depend on v."""
@@ -226,12 +224,8 @@ class Spectrum:
         if side < 0 and self.noise.is_square:
             raise Unknown("no rule gives an eigenvector at the hard edge")
         self.ctx.theorem("an eigenvector at the edge of the bulk is asymptotically orthogonal to the spikes")
-        critical = spikes.may_be_critical(side) if spikes else []
-        if (
-            not sharp
-            or any(root.y != root.limit for root in critical)
-            or (critical and self.noise.bulk.b.has(n))
-        ):
+        steady, critical = self._near_edge(side)
+        if not (sharp and steady):
             return scale * small
         aligned = bool(
             spikes and spikes.vectors == [a] and critical and self.ctx.is_zero(spikes.margin(critical[0]))
@@ -276,7 +270,8 @@ class Spectrum:
                 {x: 1 + sp.sqrt(bulk.b) * self.fluctuations.new(Fluctuation(noise.members, law=law))}
             )
         law = self.fluctuations.variables.draw(bulk.law)
-        pick = Fluctuation(noise.members, law=law, tame=tame, rate=sp.S.One)
+        rate = sp.S.Zero if bulk.b.has(self.ctx.moving) else sp.S.One if noise.gaussian else sp.S.Half
+        pick = Fluctuation(noise.members, law=law, tame=tame, rate=rate)
         return f.xreplace(
             {x: self.fluctuations.new(pick, **({} if bulk.ratio is None else {"nonnegative": True}))}
         )

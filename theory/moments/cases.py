@@ -11,6 +11,7 @@ from asymptotica.theory.ledger import Unknown
 
 MAX_QUESTIONS = 8
 Item = TypeVar("Item")
+Questions = tuple[sp.Basic, ...]
 
 
 def holds(ctx: Context, condition: sp.Basic | bool) -> bool:
@@ -47,38 +48,28 @@ def ranked(ctx: Context, items: Iterable[tuple[sp.Expr, Item]]) -> list[tuple[sp
     return groups
 
 
-def by_cases(ctx: Context, work: Callable[[], Any], asked: tuple[sp.Basic, ...] = ()) -> Any:
+def by_cases(ctx: Context, work: Callable[[], Any], asked: Questions = ()) -> Any:
     """The result of `work`, as a `Piecewise` if it depends on the case. It is nan where it gave up."""
-    mark = len(ctx.ledger)
-    try:
-        return work()
-    except Split as question:
-        condition = question.condition
-    del ctx.ledger[mark:]
-    _check_question(condition, asked)
+    result, condition = _try(ctx, work, asked)
+    if condition is None:
+        return result
     branches = []
     for case in (condition, sp.Not(condition)):
         with ctx.within(case):
             branches.append(ctx.attempt(lambda: by_cases(ctx, work, (*asked, condition))))
     yes, no = (sp.nan if branch is None else branch for branch in branches)
-    if yes == no and yes is not sp.nan:
-        return yes
-    if yes is no or not (isinstance(yes, sp.Expr) and isinstance(no, sp.Expr)):
-        raise Unknown(ctx.last_reason() if None in branches else f"the answer depends on whether {condition}")
-    if isinstance(condition, sp.Eq) and _agree_on(condition, yes, no):
+    if yes is sp.nan and no is sp.nan:
+        raise Unknown(ctx.last_reason())
+    if yes == no or (isinstance(condition, sp.Eq) and _agree_on(condition, yes, no)):
         return no
     return sp.piecewise_fold(sp.Piecewise((yes, condition), (no, True)))
 
 
-def in_one_case(ctx: Context, work: Callable[[], Any], asked: tuple[sp.Basic, ...] = ()) -> Any:
+def in_one_case(ctx: Context, work: Callable[[], Any], asked: Questions = ()) -> Any:
     """The result of `work` in the first case where it has one. That case becomes a side condition."""
-    mark = len(ctx.ledger)
-    try:
-        return work()
-    except Split as question:
-        condition = question.condition
-    del ctx.ledger[mark:]
-    _check_question(condition, asked)
+    result, condition = _try(ctx, work, asked)
+    if condition is None:
+        return result
     cases = (condition, sp.Not(condition))
     for case in reversed(cases) if isinstance(condition, sp.Eq) else cases:
         with ctx.within(case):
@@ -89,11 +80,19 @@ def in_one_case(ctx: Context, work: Callable[[], Any], asked: tuple[sp.Basic, ..
     return None
 
 
-def _check_question(condition: sp.Basic, asked: tuple[sp.Basic, ...]) -> None:
+def _try(ctx: Context, work: Callable[[], Any], asked: Questions) -> tuple[Any, sp.Basic | None]:
+    """The result of `work`, or else the question that it raised."""
+    mark = len(ctx.ledger)
+    try:
+        return work(), None
+    except Split as question:
+        condition = question.condition
+    del ctx.ledger[mark:]
     if condition.has(sp.Dummy):
         raise Unknown("the answer depends on the value of a random variable")
     if condition in asked or len(asked) == MAX_QUESTIONS:
         raise Unknown(f"the answer depends on whether {condition}")
+    return None, condition
 
 
 def _agree_on(equation: sp.Eq, special: sp.Expr, general: sp.Expr) -> bool:

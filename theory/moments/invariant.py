@@ -18,6 +18,7 @@ from asymptotica.theory.moments.polynomials import Pairs
 from asymptotica.theory.moments.weingarten import LoopType, Pairing, loop_type, pairings, weingarten
 
 MAX_PAIRINGS = 120
+MAX_DEGREE = 48
 MAX_INVERSE_DEGREE = 6
 
 
@@ -133,6 +134,8 @@ def _traces(
 
 def _power_sums(ctx: Context, source: Source, powers: list[sp.Expr]) -> sp.Expr:
     """E Π Σ d^m, over the eigenvalues or the singular values d."""
+    if sum(map(abs, powers)) > MAX_DEGREE:
+        raise Unknown(f"exact moments are limited to degree {MAX_DEGREE} in the entries")
     ctx.theorem(f"the loop equations of the {'Hermite' if source.hermitian else 'Laguerre'} ensemble")
     if source.hermitian:
         return hermite_moment(tuple(map(int, powers)), source.beta, source.sizes[0])
