@@ -1,43 +1,38 @@
-"""Samplers, solvers, and the evaluation of a claim's expressions on samples.
+"""Samplers, solvers, and the evaluation of a claim's expressions on samples."""
 
-Each name is imported on first use, so that a claim pays only for the libraries that it needs.
-"""
-
-import importlib
 from typing import Any
 
+from asymptotica.language.lazy import lazy_names
+
 _HOMES = {
-    "Integral": "quadrature",
-    "Model": "models",
-    "ModelError": "models",
-    "Sampler": "sampler",
-    "TooLarge": "memory",
+    "tracy_widom": "edge_law",
     "criticality": "fast",
-    "evaluate": "sampler",
-    "integrate": "quadrature",
     "NotMixed": "landscape",
     "measure_escape": "landscape",
     "metropolis_chain": "landscape",
     "overlap_profile": "landscape",
     "swap_chain": "landscape",
     "tempered_profile": "landscape",
+    "TooLarge": "memory",
+    "Model": "models",
+    "ModelError": "models",
     "precise": "multiprecision",
+    "precise_cost": "multiprecision",
     "precise_values": "multiprecision",
     "SDPSolution": "nonnegative",
+    "nonnegative_pca": "nonnegative",
+    "nonnegative_sdp": "nonnegative",
+    "Integral": "quadrature",
+    "integrate": "quadrature",
+    "Sampler": "sampler",
+    "evaluate": "sampler",
     "evaluate_cost": "sampler",
-    "precise_cost": "multiprecision",
     "scalar_law": "scalar_laws",
-    "tracy_widom": "edge_law",
 }
 
 __all__ = sorted(_HOMES)
+_look_up, __dir__ = lazy_names(__name__, _HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    return _look_up(name)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from asymptotica import numerics, theory
+
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "language": {"language"},
@@ -46,6 +48,11 @@ def test_every_package_is_installed():
         for path in (ROOT / folder).rglob("__init__.py")
     }
     assert set(listed) == found
+
+
+def test_the_libraries_have_their_promised_names():
+    assert {"tracy_widom", "nonnegative_sdp", "overlap_profile"} <= set(dir(numerics))
+    assert all(callable(getattr(library, name)) for library in (numerics, theory) for name in dir(library))
 
 
 def test_importing_the_package_and_its_command_line_loads_no_heavy_library():

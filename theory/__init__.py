@@ -1,10 +1,8 @@
-"""Exact results: closed forms, series, limits and laws, each with the conditions under which it holds.
+"""Exact results: closed forms, series, limits and laws, each with the conditions under which it holds."""
 
-Each name is imported on first use, so that a claim pays only for the libraries that it needs.
-"""
-
-import importlib
 from typing import Any
+
+from asymptotica.language.lazy import lazy_names
 
 _HOMES = {
     "Derivation": "ledger",
@@ -15,13 +13,8 @@ _HOMES = {
 }
 
 __all__ = sorted(_HOMES)
+_look_up, __dir__ = lazy_names(__name__, _HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    return _look_up(name)
