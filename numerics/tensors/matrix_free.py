@@ -22,7 +22,6 @@ from asymptotica.numerics.tensors.kronecker import KroneckerSum, Matrix, Reorder
 
 MOST_TERMS = 64
 HIGHEST_POWER = 16
-VECTOR_RESIDUAL = 1e-13
 _PRODUCT_OVERHEAD = 6e-6
 _STEP_OVERHEAD = 2.5e-5
 
@@ -150,8 +149,10 @@ def _solved(op: str, A: LinearOperator, k: int) -> float | np.ndarray:
         )
     try:
         if op == "eigvec":
-            return krylov.eigenpair(A, k, rng, VECTOR_RESIDUAL)[1]
-        return krylov.operator_norm(A, rng) if op == "opnorm" else krylov.eigenpair(A, k, rng)[0]
+            return krylov.eigenpair(A, k, rng)[1]
+        return (
+            krylov.operator_norm(A, rng) if op == "opnorm" else krylov.eigenpair(A, k, rng, vector=False)[0]
+        )
     except krylov.NotConverged:
         require_memory(32 * rows * columns, "this matrix, on which Lanczos' method does not converge,")
     dense = A @ np.eye(columns)

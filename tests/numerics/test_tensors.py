@@ -45,6 +45,14 @@ def test_cancellation_beyond_single_precision(rng):
     assert_allclose(norm, np.linalg.norm(formed(G, G), 2), rtol=1e-6)
 
 
+def test_a_large_shift_costs_no_accuracy(rng):
+    G = rng.standard_normal((12, 12, 12))
+    G += G.transpose(0, 2, 1)
+    shifted = KroneckerSum(G, G) + Matrix(1e9 * np.eye(144))
+    lowest = eigenpair(shifted, -1, rng, vector=False)[0] - 1e9
+    assert_allclose(lowest, np.linalg.eigvalsh(formed(G, G))[0], rtol=1e-5)
+
+
 def test_zero_and_identity(rng):
     assert operator_norm(Matrix(np.zeros((5, 5))), rng) == 0
     assert eigenpair(Matrix(np.zeros((5, 5))), 2, rng)[0] == 0
