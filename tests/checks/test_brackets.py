@@ -66,7 +66,7 @@ def test_the_ends_in_mpmath_hold_the_value_of_a_matrix_that_floats_cannot():
             "A in Symmetric(3); s in Real; nnpca(s*A) = s*nnpca(A)",
         ),
         ("sdp([[1, 2], [2, 0]]) = (1 + sqrt(17))/2", "sdp([[1, -2], [-2, 0]]) = (1 + sqrt(17))/2"),
-        ("W ~ GOE(2); P[nnpca(W) < eig(W, 1)] = 1/2", "W ~ GOE(2); P[nnpca(W) < eig(W, 1)] = 1"),
+        ("W ~ GOE(2); P[nnpca(W) > max(diag(W)) + 1e-9] = 1/2", "W ~ GOE(2); P[nnpca(W) < eig(W, 1)] = 1"),
         ("W ~ GOE(1); E[nnpca(W)^2] = 2", "W ~ GOE(2); E[nnpca(W)] = E[eig(W, 1)]"),
     ],
 )

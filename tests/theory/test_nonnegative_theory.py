@@ -17,6 +17,8 @@ PLANTED = "W ~ PlantedGOE(n, n/2, n/8, beta); x = planted(W); "
     [
         (GOE + "nnpca(W)", "sqrt(2)", "2", ""),
         (GOE + "sdp(W)", "2", "sqrt(2)", ""),
+        (GOE + "P[abs(sdp(W) - 2) < epsilon]", "1", "0", "where epsilon > 0"),
+        (GOE + "P[nnpca(W) > c]", "0", "1", "where c > 3/2"),
         (GOE + "E[sdp(W)]", "2", "sqrt(2)", ""),
         (GOE + "sdp(s*Id(n) - 3*W)", "s + 6", "s - 6", "where s > 0"),
         (GOE + "V ~ GOE(n); nnpca(W + V)", "2", "2*sqrt(2)", ""),
@@ -45,6 +47,7 @@ def test_a_limit_is_derived_and_its_twin_refuted(left, right, wrong, where):
 @pytest.mark.parametrize(
     "claim",
     [
+        GOE + "P[sdp(W) < 2] -> 0 as n -> oo",
         DENSE + "sdp(Y) -> 2 as n -> oo where theta > 1",
         "W ~ Wigner(StudentT(3), n); sdp(W) -> 2*sqrt(3) as n -> oo",
         GOE + "nnpca(W - ones(n)*ones(n)'/n) -> sqrt(2) as n -> oo",

@@ -2,15 +2,18 @@
 
 import sympy
 
-from asymptotica.language.tree import ONE, ZERO, Apply, Expr, apply, calls, is_call
+from asymptotica.language.tree import ONE, ZERO, Apply, Expr, apply, calls, difference, is_call
 from asymptotica.theory import nonnegative
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Estimate, Formula, Opinion
 from asymptotica.theory.nonnegative import limits
 from asymptotica.theory.nonnegative.models import has_law, noise_order, settled
 from asymptotica.theory.nonnegative.ordering import horn_counterexample, proves_ordering
+from asymptotica.theory.printing import text
 from asymptotica.theory.registry import closed_form, expansion, limit, prover
+from asymptotica.theory.series.estimates import Estimator
 
+_OPTIMA = frozenset({"nnpca", "sdp", "witness_value", "witness_alpha"})
 _ITERATES = frozenset({"amp", "nnpca_vector"})
 
 
@@ -110,7 +113,11 @@ def chance(ctx: Context, node: Apply) -> sympy.Expr | None:
             ctx.step("The unit vector u = 1_S/√k is non-negative, and u'Wu tends to (1 − k/n) times x'Wx.")
             ctx.require(settled(ctx, ctx.closed(small)) < attained, "u'Wu passes the level")
             return sympy.S.One
-    return None
+    if not calls(_OPTIMA, node):
+        return None
+    margin = settled(ctx, Estimator(ctx, 0, whole=False).scalar(difference(large, small)))
+    ctx.step(f"The margin of the event tends to {text(margin)} in probability.")
+    return sympy.Piecewise((1, margin > 0), (0, margin < 0), (sympy.nan, True))
 
 
 def _factors(node: Expr) -> list[Expr]:
