@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from asymptotica.checks.backstop import Overran, cpu_limit
 from asymptotica.checks.brackets import is_bracketed
 from asymptotica.checks.evidence import Evidence, point_json, sentence
 from asymptotica.checks.judges import FAULT, examine
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _CONFIRMING = 1 / 16  # the share of the allowance for numerics that only have to confirm theory
 _CONFIRMING_A_SEARCH = 1 / 4  # where each draw is an optimisation
+_PATIENCE = 30.0  # seconds of CPU time, some hundred times what theory usually takes
 _ON_CORRECTION = 1 / 40
 
 
@@ -46,7 +48,9 @@ def reach_verdict(
     """Bad input that only the work can reveal, such as a size that cannot fit, raises `ClaimError`."""
     start = time.perf_counter()
     result = unjudged(claim, "")
-    opinion = _consult_theory(claim, result) if settings.route != "numerics" and model is None else None
+    opinion = (
+        _consult_theory(claim, result, settings) if settings.route != "numerics" and model is None else None
+    )
     decided = opinion is not None and opinion.outcome is not None
     allowance = ALLOWANCE[settings.effort]
     share = 1 if not decided else _CONFIRMING_A_SEARCH if is_bracketed(claim) else _CONFIRMING
@@ -84,11 +88,16 @@ def reach_verdict(
     return result
 
 
-def _consult_theory(claim: Claim, result: Result) -> "Opinion | None":
+def _consult_theory(claim: Claim, result: Result, settings: Settings) -> "Opinion | None":
     from asymptotica import theory
 
+    patience = max(_PATIENCE, ALLOWANCE[settings.effort])
     try:
-        opinion: Opinion = theory.decide(claim)
+        with cpu_limit(patience):
+            opinion: Opinion = theory.decide(claim)
+    except Overran:
+        opinion = theory.Opinion(None, f"the symbolic route was abandoned after {patience:g} s")
+        result.notes.append(sentence(opinion.summary, {}))
     except Exception as error:  # the other route can still reach a verdict
         result.notes.append(f"The symbolic route failed with {error!r}. {FAULT}")
         return None

@@ -1,5 +1,6 @@
 """How the two routes are weighed."""
 
+import sys
 from dataclasses import replace
 
 import pytest
@@ -64,6 +65,14 @@ def test_a_failure_of_one_route_leaves_the_other(monkeypatch):
         "derived",
         "inconclusive",
     ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
+def test_a_symbolic_computation_that_does_not_end_is_abandoned(monkeypatch):
+    monkeypatch.setattr(theory, "decide", lambda claim: sum(1 for _ in iter(int, 1)), raising=False)
+    monkeypatch.setattr(verdict, "_PATIENCE", 0.0)
+    result = asy.check(WRONG, effort="quick")
+    assert (result.verdict, "abandoned" in result.notes[0]) == ("refuted", True)
 
 
 def test_one_seed_gives_one_result():
