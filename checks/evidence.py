@@ -34,6 +34,7 @@ class Evidence:
     notes: list[str] = field(default_factory=list)  # the range tested, assumptions, sharpest constants
     sizes_needed: list[dict[str, Any]] = field(default_factory=list)  # {"at", "5%", "1%"} for a limit
     confirmed: list[Point] = field(default_factory=list)  # points where it is supported
+    ample: bool = False  # a bound with so much room that more work would add nothing
     suspect: bool = False  # inconclusive, with measurements that lean against the claim
     picture: dict[str, Any] | None = None  # JSON data for a plot that the table cannot give; has a "kind"
 

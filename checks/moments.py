@@ -225,7 +225,10 @@ class _Study:
         method = "by quadrature" if self.estimator.exact else f"on {self.estimator.count:,} draws"
         size = percent(worst.resolution) if worst.scale else f"{worst.resolution:.2g}"
         summary = f"An error of {size} would have shown, {method}."
-        return Evidence("supported", summary, worst.resolution, [link.row for link in links])
+        ample = worst.resolution <= TOLERANCE and all(
+            (link.excess < -2 * link.gap.radius).all() for link in links
+        )
+        return Evidence("supported", summary, worst.resolution, [link.row for link in links], ample=ample)
 
     def _evidence(self, outcome: Outcome, reason: str, links: list[_Link], suspect: bool = False) -> Evidence:
         rows = [link.row for link in links]

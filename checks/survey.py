@@ -32,7 +32,7 @@ class _Site:
 
     def is_settled(self, target: float) -> bool:
         resolution = self.evidence.resolution if self.evidence.outcome == "supported" else None
-        return self.idle > 2 or (resolution is not None and resolution <= target)
+        return self.idle > 2 or self.evidence.ample or (resolution is not None and resolution <= target)
 
 
 def survey(

@@ -100,7 +100,10 @@ def _unmet(hunt: Hunt, undefined: Sequence[tuple[Point, str]]) -> Evidence | Non
     if any(site.suspect for site in hunt.sites):
         cause = "Floats show a violation that mpmath could not check; try --effort deep, or smaller sizes."
         return Evidence("inconclusive", cause, suspect=True)
-    if hunt.skipped and not hunt.setting.region.open:
+    integers = hunt.setting.integers
+    sizes = (site.space.point[name] for site in hunt.sites if site.met for name in integers)
+    only_trivial = bool(integers) and max(sizes, default=0) <= 2  # where most false bounds still hold
+    if hunt.skipped and (only_trivial or not hunt.setting.region.open):
         cause = f"The work ran out{at_text(hunt.skipped[0])}; try --effort deep, or smaller sizes."
         return Evidence("inconclusive", cause)
     if any(site.met for site in hunt.sites):
