@@ -9,7 +9,7 @@ from asymptotica import numerics
 from asymptotica.checks.brackets import plateau, versions
 from asymptotica.checks.brackets.enclosure import Enclosure, NoEnclosure, open_calls
 from asymptotica.checks.brackets.versions import NARROW
-from asymptotica.checks.evidence import Evidence, point_json
+from asymptotica.checks.evidence import Evidence
 from asymptotica.checks.trial import Trial
 from asymptotica.language import Claim, to_text
 from asymptotica.language.arithmetic import whole_at
@@ -116,16 +116,18 @@ def _overshoots(claim: Claim, evidence: Evidence) -> bool:
     if not isinstance(statement, Limit | Relation) or calls(EVENTS, *claim.expressions):
         return False
     left, right = statement.expressions[:2]
-    where = (evidence.counterexample or {}).get("at")
-    rows = [row for row in evidence.deviations if point_json(row.at) == where and row.of is None]
-    if not rows or right.is_random or averages(right) or open_calls(right) or _is_sample_by_sample(claim):
+    if not evidence.deviations or right.is_random or averages(right) or open_calls(right):
         return False
-    excess = (rows[0].measured or 0.0) - (rows[0].claimed or 0.0)
+    # The refuted point's rows come first, and the last of them is the top of its ladder.
+    fixed = [name for name in claim.parameters if not claim.approach or name != claim.approach.variable]
+    first = evidence.deviations[0].at
+    *_, top = (row for row in evidence.deviations if all(row.at.get(k) == first.get(k) for k in fixed))
+    if top.of is not None or _is_sample_by_sample(claim):
+        return False
+    excess = (top.measured or 0.0) - (top.claimed or 0.0)
     end = Enclosure(claim, versions.proved)(left)[excess < 0]
-    return (
-        abs(excess) > _CLEARLY * (rows[0].stderr or 0.0)
-        and end == versions.at_end(claim, "lower").statement.left
-    )
+    is_clear = abs(excess) > _CLEARLY * (top.stderr or 0.0)
+    return is_clear and end == versions.at_end(claim, "lower").statement.left
 
 
 def _grows(claim: Claim) -> bool:

@@ -7,6 +7,7 @@ from asymptotica import numerics
 from asymptotica.checks.brackets import versions
 from asymptotica.checks.brackets.enclosure import Enclosure, open_calls
 from asymptotica.checks.brackets.plateau import neighbours
+from asymptotica.checks.evidence import Deviation, Evidence
 from asymptotica.checks.judges import examine
 from asymptotica.checks.trial import Trial
 from asymptotica.language import ClaimError, parse
@@ -85,6 +86,14 @@ def test_a_lower_end_refutes_only_what_lies_below_it():
     assert judged(claim.format(1.7, ">")).outcome == "inconclusive"
     supported = judged(claim.format(1.7, "<"))
     assert supported.outcome == "supported" and "from below only" in supported.summary
+
+
+@pytest.mark.parametrize(("limit", "outcome"), [(1, "refuted"), (2, "inconclusive")])
+def test_a_ladder_of_lower_ends_refutes_only_a_limit_below_it(limit, outcome, monkeypatch):
+    rungs = [Deviation({"n": n}, limit, 1.41, 0.005) for n in (64, 1024)]
+    findings = iter([Evidence("refuted", "", deviations=rungs), Evidence("supported", "")])
+    monkeypatch.setattr(versions, "examined", lambda *_: next(findings))
+    assert judged(f"W ~ GOE(n); nnpca(W) -> {limit} as n -> oo").outcome == outcome
 
 
 def test_a_use_that_the_ends_do_not_bound_is_left_open():
