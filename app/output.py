@@ -6,6 +6,7 @@ import io
 import json
 import os
 import secrets
+import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -25,15 +26,14 @@ def require_writable(path: Path, suffixes: Sequence[str]) -> None:
     """Find out before the work starts that its output could not be saved."""
     if path.suffix.lower() not in suffixes:
         raise ClaimError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
-    if path.is_dir():
-        raise ClaimError(f"cannot write {path}: it is a folder")
-    with _scratch_beside(path):
-        pass
+    with _scratch_beside(path), contextlib.suppress(FileNotFoundError):
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise ClaimError(f"cannot write {path}: it is a folder or a device")
 
 
 @contextlib.contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
-    scratch = path.resolve().with_name(f".{secrets.token_hex(6)}.part")
+    scratch = Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(6)}.part")
     try:
         scratch.touch(exist_ok=False)
         yield scratch
@@ -50,7 +50,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     with _scratch_beside(path) as scratch:
         with scratch.open("wb") as stream:
             yield stream
-        os.replace(scratch, path.resolve())
+        os.replace(scratch, os.path.realpath(path))
 
 
 def results_json(results: Sequence[plain.Result], seed: int) -> str:
@@ -68,7 +68,7 @@ def load_results(path: str | os.PathLike[str]) -> Results:
         return Results(
             Result(**{k: v for k, v in claim.items() if k in known}) for claim in document["claims"]
         )
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ClaimError(f"{path} does not hold results: {error}") from None
 
 
@@ -87,9 +87,6 @@ def write_samples(simulation: "Simulation", path: Path) -> None:
             writer.writerow([*simulation.swept, *entries])
             blocks = simulation.draws.reshape(len(simulation.points), -1, len(entries))
             for point, block in zip(simulation.points, blocks, strict=True):
-                setting = [
-                    v if isinstance(v, int) else float(v)
-                    for v in map(point.get, simulation.swept)
-                    if v is not None
-                ]
+                values = (point[name] for name in simulation.swept)
+                setting = [value if isinstance(value, int) else float(value) for value in values]
                 writer.writerows([*setting, *row.tolist()] for row in block)

@@ -23,6 +23,8 @@ from asymptotica.numerics.memory import require_memory
 from asymptotica.workers import Progress, Stopped, Workforce
 
 _UNIT = 0.25  # predicted seconds of work under one random stream
+_MOST_UNITS = 50_000
+_MOST_WORK = 500 * 3600  # predicted seconds
 _UNIT_ENTRIES = 2**21
 _WORTH_SHARING = 4.0  # predicted seconds below which starting workers would cost more than it saves
 
@@ -67,17 +69,23 @@ def run_simulation(
     claim, wrapped = read_claim(text, model)
     quantity, points = claim.statement.left, _points(claim)
     dims = _dims(quantity, points)
-    require_memory(8 * len(points) * samples * math.prod(dims), "the output")
+    require_memory(min(8 * len(points) * samples * math.prod(dims), 10**300), "the output")
     openers = [partial(_sampler, quantity, point, wrapped, dense) for point in points]
     costs = [open_sampler().cost for open_sampler in openers]
-    step = max(1, min(int(_UNIT / max(*costs, 1e-9)), _UNIT_ENTRIES // math.prod(dims)))
+    work = sum(costs) * samples
+    if work > _MOST_WORK:
+        raise ClaimError(
+            f"this would take about {work / 3600:,.3g} core-hours; the limit is {_MOST_WORK // 3600}"
+        )
+    unit = max(_UNIT, work / _MOST_UNITS)
+    step = max(1, min(int(unit / max(*costs, 1e-9)), _UNIT_ENTRIES // math.prod(dims)))
     # The streams do not depend on the point, so a sweep that keeps the sizes also keeps the noise.
     units = [(index, start) for index in range(len(points)) for start in range(0, samples, step)]
     tasks = [
         partial(_draw, openers[i], min(step, samples - start), (seed, "simulate", start))
         for i, start in units
     ]
-    if sum(costs) * samples < _WORTH_SHARING:
+    if work < _WORTH_SHARING:
         workforce = replace(workforce, jobs=1)
     draws = np.empty((len(points), samples, *dims))
     for done, (position, block) in enumerate(workforce.run(tasks), 1):

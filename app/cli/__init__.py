@@ -1,7 +1,9 @@
 """The command line. Each command imports its work only when it runs, so that --help is instant."""
 
+import contextlib
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +11,7 @@ import typer
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 app = typer.Typer(
     help="Verify the formulas of random matrix theory and high-dimensional statistics.",
@@ -24,7 +27,26 @@ Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. [
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 
+@contextlib.contextmanager
+def _exit_on_error() -> Iterator[None]:
+    """One message and a status other than 1, which would say that a claim is wrong."""
+    from asymptotica.language.errors import ClaimError
+
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except (ClaimError, MemoryError, OSError) as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what could not be written is not tried again at exit
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(CLOSED_PIPE) from None
+        print(f"error: {'out of memory' if isinstance(error, MemoryError) else error}", file=sys.stderr)
+        raise typer.Exit(BAD_INPUT) from None
+
+
 @app.command(context_settings=_TAKES_FORMULAS)
+@_exit_on_error()
 def check(
     targets: Annotated[
         list[str] | None, typer.Argument(metavar="[CLAIM|FILE|TALK]...", show_default=False)
@@ -63,6 +85,7 @@ def check(
 
 
 @app.command(context_settings=_TAKES_FORMULAS)
+@_exit_on_error()
 def derive(
     quantity: str,
     order: Annotated[int | None, typer.Option(metavar="K", help="Keep terms up to x^K, or n^-K.")] = None,
@@ -76,6 +99,7 @@ def derive(
 
 
 @app.command(context_settings=_TAKES_FORMULAS)
+@_exit_on_error()
 def simulate(
     quantity: str,
     samples: Annotated[int, typer.Option(metavar="N", help="Draws at each point.")] = 1000,
@@ -95,6 +119,7 @@ def simulate(
 
 
 @app.command(name="list")
+@_exit_on_error()
 def list_(
     markdown: Annotated[bool, typer.Option("--markdown", help="The vocabulary as Markdown.")] = False,
 ) -> None:
@@ -108,6 +133,7 @@ def list_(
 
 
 @app.command()
+@_exit_on_error()
 def init(path: Annotated[Path, typer.Argument()] = Path("paper.claims.toml")) -> None:
     """Write a commented claim file that runs."""
     from asymptotica.cli.guide import write_starter
@@ -119,12 +145,4 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # workers, not BLAS threads, use the cores
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
-        app()
-    except ValueError as error:
-        from asymptotica.language.errors import ClaimError
-
-        if not isinstance(error, ClaimError):
-            raise
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+    app()

@@ -11,7 +11,7 @@ from pathlib import Path
 from asymptotica.checking import judge_entries, read_file, select, talks
 from asymptotica.checks.result import Result
 from asymptotica.checks.settings import Settings
-from asymptotica.cli import BAD_INPUT, INTERRUPTED
+from asymptotica.cli import INTERRUPTED
 from asymptotica.cli.terminal import Terminal, progress_bar
 from asymptotica.language import ClaimError, parse
 from asymptotica.language.files import Entry
@@ -67,13 +67,13 @@ def run_check(
     if interrupted:
         print(f"Interrupted after {len(finished)} of {len(entries)} claims.", file=sys.stderr)
         return INTERRUPTED
-    return exit_status(finished)
+    return _exit_status(finished)
 
 
-def exit_status(results: Sequence[Result]) -> int:
-    for result in (result for result in results if result.refused):
-        print(f"error: claim {result.id!r}: {result.summary}", file=sys.stderr)
-        return BAD_INPUT
+def _exit_status(results: Sequence[Result]) -> int:
+    for result in results:
+        if result.refused:
+            raise ClaimError(f"claim {result.id!r}: {result.summary}")
     unexpected = {result.verdict for result in results if not result.as_expected}
     return 1 if unexpected - {"inconclusive"} else 3 if unexpected else 0
 

@@ -1,14 +1,16 @@
 """`asymptotica list` and `asymptotica init`: finding one's way."""
 
+import os
 import re
+import shlex
 from importlib import resources
 from pathlib import Path
 
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from asymptotica.checking import read_file, talks
+from asymptotica.cli.terminal import PipeConsole
 from asymptotica.language import VOCABULARY, ClaimError
 from asymptotica.output import replacing, require_writable
 
@@ -34,7 +36,7 @@ def _escaped(mark: re.Match[str]) -> str:
 
 def show_vocabulary() -> None:
     sections = {"Talks": [(name, read_file(name).title) for name in talks()], **_vocabulary()}
-    console = Console()
+    console = PipeConsole()
     for heading, rows in sections.items():
         table = Table.grid(padding=(0, 2))
         table.add_column(style="cyan", max_width=34, overflow="fold")
@@ -44,9 +46,9 @@ def show_vocabulary() -> None:
 
 
 def write_starter(path: Path) -> None:
-    if path.exists():
+    if os.path.lexists(path):
         raise ClaimError(f"{path} exists already; give another name")
     require_writable(path, (".toml",))
     with replacing(path) as stream:
         stream.write(resources.files("asymptotica").joinpath("templates/starter.toml").read_bytes())
-    print(f"Wrote {path}. Run it with: asymptotica check {path}")
+    print(f"Wrote {path}. Run it with: asymptotica check {shlex.quote(str(path))}")

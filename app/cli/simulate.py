@@ -27,12 +27,15 @@ def run_simulate(
         print(f"Wrote an array of shape {simulation.draws.shape} to {out}.")
 
 
+@np.errstate(all="ignore")
 def _summary(block: np.ndarray) -> str:
     count, entries = block.shape
     failed = int((~np.isfinite(block)).any(axis=1).sum())
     if failed:
         return f"{failed:,} of {count:,} draws have no finite value"
-    if entries > 1 or count == 1:
-        return f"{count:,} draws of {entries:,} entries" if entries > 1 else f"{block[0, 0]:.10g}"
+    if entries > 1:
+        return f"{count:,} draws of {entries:,} entries"
+    if count == 1:
+        return f"{block[0, 0]:.10g}"
     spread = block.std(ddof=1)
     return f"mean {block.mean():.10g} ± {spread / np.sqrt(count):.2g}, sd {spread:.4g}, in {count:,} draws"

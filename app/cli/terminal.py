@@ -11,8 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from asymptotica.checks.result import Result
+from asymptotica.details import details
+from asymptotica.language.errors import printable
 from asymptotica.language.files import Entry
-from asymptotica.tables import counterexample_text, deviation_table, setting, sizes_needed_lines, thinned
+from asymptotica.tables import deviation_table, thinned
 
 _STYLES = {
     "derived": "green",
@@ -22,7 +24,13 @@ _STYLES = {
     "untestable": "dim",
 }
 _ROWS = 12
-_LONG = 400
+
+
+class PipeConsole(Console):
+    """Rich would exit with status 1 on a closed pipe, and that status means a wrong claim."""
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
 
 
 @contextlib.contextmanager
@@ -43,14 +51,14 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 
 
 def _text(words: str, style: str = "") -> Text:
-    return Text("".join(c if c.isprintable() else " " for c in words), style)
+    return Text(printable(words).replace("\n", " "), style)
 
 
 class Terminal:
     """Prints results in the order of their files, each as soon as those before it are known."""
 
     def __init__(self, entries: Sequence[Entry], titles: Mapping[str, str], detailed: bool) -> None:
-        self.console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
+        self.console = PipeConsole(highlight=False, width=None if sys.stdout.isatty() else 120)
         self.total, self.titles, self.detailed = len(entries), titles, detailed
         self.width = min(36, max(len(entry.id) for entry in entries))
         self.shown = 0
@@ -107,23 +115,10 @@ class Terminal:
 
     def _details(self, result: Result) -> None:
         self._claims("read as", result.read_as_text)
-        example = counterexample_text(result)
-        sections = {
-            "example": [example if len(example) < _LONG else f"{example[:_LONG]}… (whole in --json)"]
-            if example
-            else [],
-            "convention": result.conventions,
-            "steps": result.steps,
-            "rests on": result.theorems,
-            "needs": result.conditions,
-            "undefined": ["; ".join(map(setting, result.undefined[:6]))] if result.undefined else [],
-            "sizes": sizes_needed_lines(result),
-            "notes": [*filter(None, [result.note]), *result.notes],
-        }
         grid = Table.grid(padding=(0, 1))
         grid.add_column(style="dim", min_width=10)
         grid.add_column(overflow="fold")
-        for label, lines in sections.items():
+        for label, lines in details(result).items():
             for position, words in enumerate(lines):
                 grid.add_row(label if position == 0 else "", _text(words))
         self._print(Padding(grid, (0, 2), expand=False))

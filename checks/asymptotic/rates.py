@@ -59,6 +59,10 @@ def power(exponent: float) -> Rate:
     return Rate(f"n^(-{exponent:.2g})", logarithmic=False, exponent=exponent, safety=1.5)
 
 
+def _height(value: Fraction) -> float:
+    return float(min(max(value, -value, 1 / value, -1 / value), 10**100))
+
+
 class Character:
     """What a claim's form says about its rate of convergence at one point."""
 
@@ -153,7 +157,8 @@ class Character:
     def horizon(self) -> float:
         """The size below which the constants on the left side could hide a change of regime.
 
-        A constant of size h or 1/h competes with √n until n = h². So does a threshold given to 1/h.
+        A constant of size h or 1/h competes with √n until n = h². A threshold that is given to 1/h
+        competes with the n^(-2/3) of an edge.
         """
         left = self.trial.claim.statement.left
         sizes = {*sizes_in(left), *(call.args[1] for call in calls("pow", left))}
@@ -166,10 +171,13 @@ class Character:
                 with contextlib.suppress(Undefined):
                     yield from [value_at(node, self.point)] * (node not in sizes)
 
-        heights = [max(abs(value), 1 / abs(value)) for value in values(left) if value]
-        thresholds = values(*(side for event in calls(EVENTS, left) for side in event.args))
-        heights += [Fraction(value.denominator) for value in thresholds if value.denominator < 10**30]
-        return 4 * float(min(max(heights, default=1), 10**100)) ** 2
+        thresholds = set(
+            values(*(side for event in calls(EVENTS, left) for side in event.args if is_constant(side)))
+        )
+        heights = [_height(value) ** 2 for value in values(left) if value and value not in thresholds]
+        heights += [_height(value) ** 1.5 for value in thresholds if value]
+        heights += [value.denominator**1.5 for value in thresholds if value.denominator < 10**30]
+        return 4 * max(heights, default=1.0)
 
     def _regular(self, node: Expr) -> bool:
         match node:
