@@ -12,7 +12,7 @@ EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*.claims.toml")
 
 @pytest.mark.parametrize("path", [*talks().values(), *EXAMPLES], ids=lambda path: path.name)
 def test_every_claim_is_as_expected(path):
-    results = asy.check_file(path)
+    results = asy.check_file(path, jobs=1)
     assert [f"{r.id}: {r.verdict}: {r.summary}" for r in results if not r.as_expected] == []
     assert [r.id for r in results if "fault in the verifier" in " ".join([r.summary, *r.notes])] == []
     assert {"refuted"} < {result.verdict for result in results}
