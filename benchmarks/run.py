@@ -19,7 +19,8 @@ PREFIX = "bench_"
 def line(row: Row) -> str:
     bounds = (f"{sign} {bound:g}" for sign, bound in ((">=", row.at_least), ("<=", row.at_most)) if bound)
     figure = f"{row.value:,.0f}" if row.value >= 100 else f"{row.value:.3g}"
-    return f"{'' if row.met else 'MISSED':6} {figure:>9} {row.unit:3} {' '.join(bounds):9} {row.job}  {row.detail}"
+    flag = "" if row.met else "MISSED"
+    return f"{flag:6} {figure:>9} {row.unit:3} {' '.join(bounds):9} {row.job}  {row.detail}"
 
 
 def run_one(name: str) -> bool:

@@ -31,14 +31,15 @@ def grown(children):
 
 
 LEAVES = st.sampled_from(["n", "x_1", "theta", "E"]).map(Name) | st.integers(0, 99).map(Fraction).map(Number)
-WORDS = (
-    "W x n p c e pi E P O o Theta Var GOE Gaussian Normal SpikedCovariance Symmetric Real eig tr sum cases max "
-    "fixed u 0 1 2 0.5 1e3 ( ) [ ] { } , ; : | ' + - * / ^ = < <= ~ -> +- in as where at if and or oo √ ² \n"
-).split(" ")
+NAMES = "W x n p c e pi E P O o Theta Var GOE Gaussian Normal SpikedCovariance Symmetric Real eig tr sum max"
+SIGNS = "cases fixed u 0 1 2 0.5 1e3 ( ) [ ] { } , ; : | ' + - * / ^ = < <= ~ -> +- in as where at if or oo √"
+WORDS = [*NAMES.split(), *SIGNS.split(), "and", "²", "\n"]
 CLAIMS = [
     "W ~ GOE ( n ) ; E [ tr ( W ^ 2 ) | W [ 1 , 1 ] > 0 ] = n + O ( 1 / n ) as n -> oo",
-    "x ~ SpikedCovariance ( n , p , [ 2 , 1 ] , c , u = fixed ) ; p = c * n ; eig ( x , 1 ) -> 1 +- 0.5 as n -> oo",
-    "W in Symmetric ( n ) ; sum ( W [ p , 1 : n ] , p , 1 , n ) ' = cases ( 0 if c < 1 , 0 ) at n = { 1 , 2 }",
+    "x ~ SpikedCovariance ( n , p , [ 2 , 1 ] , c , u = fixed ) ; p = c * n ; "
+    "eig ( x , 1 ) -> 1 +- 0.5 as n -> oo",
+    "W in Symmetric ( n ) ; sum ( W [ p , 1 : n ] , p , 1 , n ) ' = cases ( 0 if c < 1 , 0 ) "
+    "at n = { 1 , 2 }",
     "x ~ Gaussian ( n ) ; max ( x ) ~ Normal ( 0 , c ) where c < 1 , n = 2",
 ]
 
