@@ -1,8 +1,10 @@
 """What a claim's own expressions demand of its parameters: whole sizes, and arguments in range."""
 
+import contextlib
 from collections.abc import Iterator
 from functools import cache
 
+from asymptotica.language.arithmetic import Undefined, holds_at, is_arithmetic
 from asymptotica.language.parser import read
 from asymptotica.language.tree import (
     ONE,
@@ -14,6 +16,7 @@ from asymptotica.language.tree import (
     apply,
     is_call,
     number,
+    parameters,
     substitute,
     walk,
 )
@@ -53,12 +56,25 @@ def requirements(*roots: Expr) -> list[Expr]:
     found: list[Expr] = [apply("ge", size, ONE) for size in sizes_in(*roots)]
     for call in _applications(*roots):
         if call.op in VOCABULARY:
-            formals = (Name(formal.name) for formal in VOCABULARY[call.op].arguments)
-            actual: dict[Expr, Expr] = dict(zip(formals, call.args, strict=False))
-            found += [substitute(_event(text), actual) for text in VOCABULARY[call.op].requires]
+            found += _declared_requirements(call).values()
         if call.op == "SpikedCovariance":
             found.append(apply("ge", call.args[1], number(len(spikes(call)))))
     return list(dict.fromkeys(found))
+
+
+def unmet_requirement(law: Apply) -> str | None:
+    """A requirement, as declared, that the law's constant arguments fail."""
+    for text, event in _declared_requirements(law).items():
+        with contextlib.suppress(Undefined):
+            if is_arithmetic(event) and not parameters(event) and not holds_at(event, {}):
+                return text
+    return None
+
+
+def _declared_requirements(call: Apply) -> dict[str, Expr]:
+    formals = (Name(formal.name) for formal in VOCABULARY[call.op].arguments)
+    actual: dict[Expr, Expr] = dict(zip(formals, call.args, strict=False))
+    return {text: substitute(_event(text), actual) for text in VOCABULARY[call.op].requires}
 
 
 @cache

@@ -10,6 +10,7 @@ MAX_DEPTH = 100  # levels of nesting, abbreviations expanded
 MAX_NODES = 100_000  # operations in an expression, abbreviations expanded
 MAX_DIGITS = 1_000  # digits in a number, and the size of its decimal exponent
 MAX_EXPONENT = 10_000  # a constant exponent, and the digits in a constant power
+MAX_DECADES = 300  # a value in an `at` clause is 0, or within this many powers of ten of 1
 MAX_POINTS = 1_000  # combinations of values in an `at` clause
 MAX_ORDER = 40  # terms in a derived series
 
@@ -34,17 +35,22 @@ class ClaimError(ValueError):
 
     def __str__(self) -> str:
         if self.span is None or self.source is None:
-            return self.cause
+            return "\n".join(map(printable, self.cause.split("\n")))
         start, end = self.span
         line_start = self.source.rfind("\n", 0, start) + 1
         line = self.source[line_start:].split("\n", 1)[0]
         column = start - line_start
         first = max(0, column - _CONTEXT)
-        shown = "".join(c if c.isprintable() else " " for c in line[first : column + _CONTEXT])
+        shown = printable(line[first : column + _CONTEXT])
         carets = "^" * max(1, min(end - start, len(shown) - (column - first)))
         number = self.source.count("\n", 0, start) + 1
         place = f"line {number}, column {column + 1}" if "\n" in self.source else f"column {column + 1}"
-        return f"{self.cause} ({place})\n  {shown}\n  {' ' * (column - first)}{carets}"
+        return f"{printable(self.cause)} ({place})\n  {shown}\n  {' ' * (column - first)}{carets}"
+
+
+def printable(text: str) -> str:
+    """With a blank for each control character, so that a user's text cannot drive a terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def suggestion(name: str, known: Iterable[str], likeness: float = 0.5) -> str:

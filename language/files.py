@@ -13,7 +13,7 @@ from asymptotica.language.figures import FIGURE_KEYS, Figure, read_figure
 from asymptotica.language.reading import parse
 
 EXPECTATIONS = ("holds", "refuted", "inconclusive")
-MAX_FILE_BYTES = 10_000_000
+MAX_FILE_LENGTH = 10_000_000
 _FILE_KEYS = {"title": str, "let": str, "latex": dict, "claim": list, "figure": list}
 _CLAIM_KEYS = dict.fromkeys(("id", "source", "says", "expect", "untestable", "note", "corrects"), str)
 _ESCAPES = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
@@ -71,13 +71,14 @@ def read_claim_file(path: Path) -> ClaimFile:
 
 def _load(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ClaimError(f"a claim file is limited to {MAX_FILE_BYTES // 10**6} MB")
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_FILE_LENGTH + 1)
     except OSError as error:
         raise ClaimError(f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ClaimError("is not UTF-8 text; save it as UTF-8") from None
+    if len(text) > MAX_FILE_LENGTH:
+        raise ClaimError(f"a claim file is limited to {MAX_FILE_LENGTH:,} characters")
     try:
         return tomllib.loads(re.sub("[\u00a0\u2007\u202f]", " ", text))
     except RecursionError:
@@ -125,10 +126,23 @@ def _entry(table: dict[str, Any], number: int, let: str, spellings: Mapping[str,
             return Entry(**{"says": "", **table, "id": name}, claim=None)
         if not table.get("says", "").strip():
             raise ClaimError("it needs the key says, with the claim's text")
-        text = f"{let.strip()}\n; {table['says']}" if let.strip() else table["says"]
-        return Entry(**{**table, "id": name}, claim=parse(text, spellings=spellings).testable())
+        return Entry(**{**table, "id": name}, claim=_claim(let.strip(), table["says"], spellings))
     except ClaimError as error:
         raise error.prefixed(f"claim {name!r}") from None
+
+
+def _claim(let: str, says: str, spellings: Mapping[str, str]) -> Claim:
+    """An error points into `let` or into `says`, as the file has them."""
+    prefix = f"{let}\n; " if let else ""
+    try:
+        return parse(prefix + says, spellings=spellings).testable()
+    except ClaimError as error:
+        if error.span is None or error.source != prefix + says:
+            raise
+        start, end = (position - len(prefix) for position in error.span)
+        if start < 0:
+            raise ClaimError(f"in let: {error.cause}", error.span, let) from None
+        raise ClaimError(error.cause, (start, end), says) from None
 
 
 def _figure(table: Any, number: int, let: str, spellings: Mapping[str, str]) -> Figure:

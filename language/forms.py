@@ -5,7 +5,7 @@ from functools import reduce
 from asymptotica.language.errors import ClaimError
 from asymptotica.language.remainders import ORDERS, split_remainder
 from asymptotica.language.resolve import Resolver
-from asymptotica.language.shapes import describe
+from asymptotica.language.shapes import constant, describe
 from asymptotica.language.statements import (
     ExactLaw,
     Expansion,
@@ -17,7 +17,7 @@ from asymptotica.language.statements import (
     Statement,
 )
 from asymptotica.language.syntax import Syntax
-from asymptotica.language.tree import COMPARISONS, ZERO, Apply, Expr, Name, apply, calls, is_call
+from asymptotica.language.tree import COMPARISONS, ZERO, Apply, Expr, Name, Number, apply, calls, is_call
 from asymptotica.language.vocabulary import VOCABULARY
 
 _INFINITIES = (apply("oo"), apply("neg", apply("oo")))
@@ -61,6 +61,8 @@ def _tolerance(syntax: Syntax, resolver: Resolver) -> Expr | None:
     plain = syntax.relations == (("->",) if syntax.approach else ("=",))
     if not plain or _is_law(syntax.sides[1], resolver) or tolerance.shape or tolerance.is_random:
         raise ClaimError("+- takes a fixed scalar, after A = B or A -> B", syntax.tolerance.span)
+    if (constant(tolerance) or 0) < 0:
+        raise ClaimError("a tolerance is not negative", syntax.tolerance.span)
     return tolerance
 
 
@@ -88,6 +90,8 @@ def _asymptotic_equation(left: Expr, syntax: Syntax, resolver: Resolver) -> Stat
     right = syntax.sides[-1]
     if syntax.relations != ("=",):
         raise ClaimError("an inequality takes no limit: write P[A <= B] -> 1, or A = O(...)", right.span)
+    for order in calls(ORDERS | {"Theta"}, right):
+        _refuse_split_exponent(order)
     if is_call(right, "Theta") and len(right.children) == 1:
         rate = resolver.value(right.children[0])
         if rate.shape or rate.is_random:
@@ -104,6 +108,15 @@ def _asymptotic_equation(left: Expr, syntax: Syntax, resolver: Resolver) -> Stat
     sizes = [apply("fro", size) if size.shape else size for size in map(resolver.value, written_sizes)]
     remainder = reduce(lambda a, b: apply("add", apply("abs", a), apply("abs", b)), sizes)
     return Expansion(left, main, remainder, little=orders == {"o"})
+
+
+def _refuse_split_exponent(order: Apply) -> None:
+    """O(n^-2/3) parses as O(n^-2) with an idle constant, which nobody means."""
+    match order.args:
+        case [Apply("div", (Apply("pow", (_, Number(a) | Apply("neg", (Number(a),)))), Number(b)))]:
+            if b > 1 and (a / b).denominator == b:
+                cause = "this divides the power, not its exponent: write n^(-2/3), or leave the constant out"
+                raise ClaimError(cause, order.args[0].span)
 
 
 def _require_same_shape(a: Expr, b: Expr, resolver: Resolver) -> None:

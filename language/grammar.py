@@ -4,21 +4,28 @@ event    = conjunct {"or" conjunct}          conjunct = chain {"and" chain}
 chain    = sum {comparison sum}              sum      = product {("+" | "-") product}
 product  = signed {["*" | "/"] signed}       signed   = ("-" | "+") signed | power
 power    = postfix ["^" signed]              postfix  = atom {"'" | "[" selectors "]"}
-atom     = number | name | call | average | "(" event ")" | "[" list "]"
+atom     = number | name | call | average | "(" event ")" | "[" list "]" | bars
+
+A chain may also be a sum that is "in" an interval, and an exponent may stand in braces.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 
 from asymptotica.language.errors import MAX_DEPTH, MAX_DIGITS, ClaimError, suggestion
-from asymptotica.language.tokens import Token
-from asymptotica.language.tree import AVERAGES, COMPARISONS, Apply, Expr, Name, Number
+from asymptotica.language.tokens import BRACKETS, Token
+from asymptotica.language.tree import AVERAGES, COMPARISONS, Apply, Expr, Name, Number, is_call
 from asymptotica.language.vocabulary import VOCABULARY
 
 _BINDERS = ("sum", "prod", "cases")
 _STARTS_FACTOR = ("name", "call", "(", "√")
+_WRITTEN = {
+    "N": "Normal(mean, variance)", "ln": "log(x)", "trace": "tr(M)", "psi": "digamma(x)", "gamma": "Gamma(x)",
+    "lambda_max": "eig(M, 1)", "lambda_min": "eig(M, -1)", "mean": "E[A]", "transpose": "X'", "eye": "Id(n)",
+}  # fmt: skip
 
 
 class Grammar:
@@ -30,6 +37,7 @@ class Grammar:
         self.position = 0
         self.nesting = 0
         self.asymptotic = any(token.kind == "as" for token in tokens)
+        self.has_parameter_e = any(a.text == "E" and b.kind not in ("(", "[") for a, b in pairwise(tokens))
 
     def peek(self, ahead: int = 0) -> Token:
         return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
@@ -49,8 +57,8 @@ class Grammar:
 
     def unexpected(self, wanted: str) -> ClaimError:
         token = self.peek()
-        if token.kind == "|":
-            return ClaimError("| only conditions E[] and P[]; write abs(x) or norm(x) for bars", token.span)
+        if token.kind in ("|", "‖"):
+            return ClaimError("this bar is unclear: write * before it, or abs(x) or norm(x)", token.span)
         found = "the end of the claim" if token.kind == "end" else f"'{token.text}'"
         return ClaimError(f"expected {wanted} but found {found}", token.span)
 
@@ -83,12 +91,26 @@ class Grammar:
     def chain(self) -> Expr:
         start = self.peek()
         left = self.sum()
+        if self.peek(1).kind in ("(", "[") and self.take("in"):
+            return self.interval(left, start)
         links: list[Expr] = []
         while comparison := self.take(*COMPARISONS):
             right = self.sum()
             links.append(self.node(COMPARISONS[comparison.kind], (left, right), start))
             left = right
         return reduce(lambda a, b: self.node("and", (a, b), start), links) if links else left
+
+    def interval(self, inside: Expr, start: Token) -> Expr:
+        """The rest of x in (a, b) or x in [a, b], where b may be oo."""
+        closed = self.take("(", "[") is not None and self.peek(-1).kind == "["
+        low = self.sum()
+        self.expect(",")
+        high = self.sum()
+        self.expect("]" if closed else ")")
+        above = self.node("ge" if closed else "gt", (inside, low), start)
+        if is_call(high, "oo"):
+            return above
+        return self.node("and", (above, self.node("le" if closed else "lt", (inside, high), start)), start)
 
     def sum(self) -> Expr:
         start = self.peek()
@@ -157,6 +179,12 @@ class Grammar:
             inner = self.event()
             self.expect(")")
             return inner
+        if self.position and self.peek(-1).kind == "^" and self.take("{"):
+            inner = self.sum()
+            self.expect("}")
+            return inner
+        if self.take("|", "‖"):
+            return self.bars(start)
         if self.take("["):
             entries = self.separated(self.sum)
             self.expect("]")
@@ -168,6 +196,17 @@ class Grammar:
             return self.call(start)
         self.expect("name", "a number, a name or a bracket")
         return self.named(start)
+
+    def bars(self, start: Token) -> Expr:
+        """The rest of |x|, ||x|| or ‖x‖. After an operand a bar never opens, since it may condition."""
+        doubled = start.kind == "|" and self.peek().span[0] == start.span[1] and self.take("|") is not None
+        function = "norm" if doubled or start.kind == "‖" else "abs"
+        if function in self.defined:
+            raise ClaimError(not_a_function(function, self.defined), start.span)
+        inner = self.sum()
+        for _ in range(1 + doubled):
+            self.expect(start.kind, "a closing bar")
+        return self.node(function, (inner,), start)
 
     def root(self, start: Token) -> Expr:
         if self.peek().kind == "√":
@@ -181,13 +220,19 @@ class Grammar:
         word = name.text
         built_in = word not in self.defined
         if word in AVERAGES and (built_in or word in ("E", "P")) and self.take("["):
-            return self.average(name)
+            return self.average(name, "]")
+        if word in ("Var", "Cov") and built_in and self.take("("):
+            return self.average(name, ")")
+        if word == "Pr" and built_in and (bracket := self.take("(", "[")):
+            return self.average(replace(name, text="P"), BRACKETS[bracket.kind])
+        if word == "for" and built_in:
+            raise ClaimError("hypotheses follow the word 'where'", name.span)
         is_order = self.asymptotic and (word in ("O", "o") or (word == "Theta" and built_in))
         is_callable = is_order or (built_in and word != "pi" and (word in VOCABULARY or word in _BINDERS))
         if is_callable and self.take("("):
             return self.call(name)
-        if built_in and word in AVERAGES and word != "P" and self.peek().kind == "(":
-            raise ClaimError(f"{word} takes square brackets: {word}[...]", name.span)
+        if word == "E" and built_in and self.peek().kind == "(" and not self.has_parameter_e:
+            raise ClaimError("E takes square brackets: E[...]", name.span)
         if self.peek().kind == "(" and self.opens_argument_list():
             raise ClaimError(not_a_function(word, self.defined), name.span)
         if is_callable and word != "e" and self.peek().kind in ("name", "number"):
@@ -228,7 +273,7 @@ class Grammar:
             return self.node("keyword", (Name(start.text, span=start.span), self.sum()), start)
         return self.sum()
 
-    def average(self, name: Token) -> Expr:
+    def average(self, name: Token, closer: str) -> Expr:
         args = self.separated(self.event)
         if name.text == "P":
             args = (reduce(lambda a, b: self.node("and", (a, b), name), args),)
@@ -238,15 +283,15 @@ class Grammar:
             raise ClaimError(f"this is the operator {form}{indexed * (name.text in self.defined)}", name.span)
         if self.take("|"):
             args += (reduce(lambda a, b: self.node("and", (a, b), name), self.separated(self.event)),)
-        self.expect("]")
+        self.expect(closer)
         return self.node(name.text, args, name)
 
 
 def not_a_function(name: str, defined: frozenset[str]) -> str:
     if name in defined:
         return f"the claim defines {name}, so it cannot be called"
-    if name == "N":
-        return "the normal law is written Normal(mean, variance)"
+    if name in _WRITTEN:
+        return f"{name}(...) is written {_WRITTEN[name]}"
     return f"{name} is not a known function or law{suggestion(name, [*VOCABULARY, *_BINDERS])}"
 
 

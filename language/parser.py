@@ -9,8 +9,6 @@ from asymptotica.language.syntax import Approach, Definition, Pin, Syntax
 from asymptotica.language.tokens import CLAUSES, Token, tokenize
 from asymptotica.language.tree import COMPARISONS, Expr, Name
 
-_DEFINING = ("~", "in", "=")
-
 
 def read(
     source: str, spellings: Mapping[str, str] | None = None, given: frozenset[str] = frozenset()
@@ -31,14 +29,23 @@ def read(
 def _defined_names(tokens: list[Token]) -> frozenset[str]:
     """The first pass: which names the items before the statement define."""
     starts = [0, *(i + 1 for i, token in enumerate(tokens) if token.kind == ";")]
-    return frozenset(tokens[i].text for i in starts[:-1] if tokens[i + 1].kind in _DEFINING)
+    return frozenset(name.text for start in starts[:-1] for name in _heads(tokens, start))
+
+
+def _heads(tokens: list[Token], start: int) -> list[Token]:
+    """The names in `S = ...`, `x, y ~ ...` or `A, B in ...`, if such an item starts here."""
+    end = start + 1
+    while tokens[end].kind == "," and tokens[end + 1].kind == "name":
+        end += 2
+    is_definition = tokens[end].kind in ("~", "in") or (tokens[end].kind == "=" and end == start + 1)
+    return tokens[start:end:2] if tokens[start].kind == "name" and is_definition else []
 
 
 class _ClaimGrammar(Grammar):
     def claim(self) -> Syntax:
         definitions = []
         for _ in range(sum(token.kind == ";" for token in self.tokens)):
-            definitions.append(self.definition())
+            definitions += self.definitions()
             if self.peek().kind in CLAUSES:
                 raise ClaimError("clauses come last, after the statement", self.peek().span)
             self.expect(";", "the end of the definition")
@@ -48,21 +55,22 @@ class _ClaimGrammar(Grammar):
         self.expect("end", "an operator, a clause or the end of the claim")
         return syntax
 
-    def definition(self) -> Definition:
-        name = self.peek()
-        if name.kind != "name" or self.peek(1).kind not in _DEFINING:
+    def definitions(self) -> list[Definition]:
+        """One item. `x, y ~ Law` defines independent copies."""
+        names = _heads(self.tokens, self.position)
+        if not names:
             cause = "a claim has one statement, and each item before it is X ~ Law, A in Set or S = ..."
-            raise ClaimError(cause, name.span)
-        relation = self.peek(1).kind
-        self.position += 2
-        if relation == "=":
-            return Definition(name.text, relation, self.sum(), name.span)
-        # After ~ or in, a name is a law or a set even if the claim defines it too.
-        defined = self.defined
-        self.defined -= {self.peek().text}
+            raise ClaimError(cause, self.peek().span)
+        self.position += 2 * len(names)
+        relation, defined = self.peek(-1).kind, self.defined
+        if relation == "in" and self.peek().kind in ("(", "[", "{"):
+            cause = "a range goes after the statement, as in: where c in (0, 1) at n = {10, 20}"
+            raise ClaimError(cause, self.peek().span)
+        if relation != "=":  # after ~ or in, a name is a law or a set even if the claim defines it too
+            self.defined -= {self.peek().text}
         value = self.sum()
         self.defined = defined
-        return Definition(name.text, relation, value, name.span)
+        return [Definition(name.text, relation, value, name.span) for name in names]
 
     def statement(self, definitions: tuple[Definition, ...]) -> Syntax:
         sides, relations = [self.sum()], []
@@ -82,10 +90,11 @@ class _ClaimGrammar(Grammar):
                 )
             return replace(syntax, approach=self.approach())
         while True:
-            if keyword.kind == "at":
+            member_of = self.peek(2).kind if self.peek(1).kind == "in" else None
+            if keyword.kind == "at" or member_of == "{":
                 syntax = replace(syntax, at=(*syntax.at, self.pin()))
-            elif self.peek().kind == "name" and self.peek(1).kind == "in":
-                syntax = replace(syntax, definitions=(*syntax.definitions, self.definition()))
+            elif member_of not in (None, "(", "["):
+                syntax = replace(syntax, definitions=(*syntax.definitions, *self.definitions()))
             else:
                 syntax = replace(syntax, where=(*syntax.where, self.event()))
             if not self.take(",", "and") or self.peek().kind in CLAUSES:
@@ -93,22 +102,24 @@ class _ClaimGrammar(Grammar):
 
     def approach(self) -> Approach:
         variable = self.expect("name", "a parameter")
-        if self.peek().kind == ",":
-            raise ClaimError("one parameter moves; tie the others to it, as in p = c*n", self.peek().span)
+        self.refuse_second_variable()
         self.expect("->")
         self.take("+")
         target = self.take("oo", "number")
         if target is None or (target.kind == "number" and target.text != "0"):
-            cause = "a parameter tends to 0 or oo; for another point, define x = a + t and let t -> 0"
-            raise ClaimError(cause, (target or self.peek()).span)
+            hint = "; for another point, define x = a + t and let t -> 0" * (self.peek().text[:3] != "inf")
+            raise ClaimError(f"a parameter tends to 0 or oo{hint}", (target or self.peek()).span)
         self.take("+")
-        if self.peek(1).kind in CLAUSES:
-            self.take(",")
+        self.refuse_second_variable()
         return Approach(variable.text, "oo" if target.kind == "oo" else "0", variable.span)
+
+    def refuse_second_variable(self) -> None:
+        if self.peek().kind in (",", "and"):
+            raise ClaimError("one parameter moves; tie the others to it, as in p = c*n", self.peek().span)
 
     def pin(self) -> Pin:
         name = self.expect("name", "a parameter")
-        self.expect("=")
+        self.expect("in" if (self.peek().kind, self.peek(1).kind) == ("in", "{") else "=")
         if self.take("{"):
             values: tuple[Expr, ...] = self.separated(self.sum)
             self.expect("}", "',' or '}'")

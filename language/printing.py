@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from asymptotica.language.errors import MAX_DIGITS, ClaimError
 from asymptotica.language.syntax import Pin, Syntax
 from asymptotica.language.tree import (
     AVERAGES,
@@ -17,6 +18,7 @@ from asymptotica.language.tree import (
 )
 
 OR, AND, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(8)
+_UNPRINTABLE = 10 ** (4 * MAX_DIGITS)  # Python refuses to write much longer integers
 _SYMBOLS = {op: symbol for symbol, op in COMPARISONS.items()}
 _BINDING = {
     "or": OR, "and": AND, **dict.fromkeys(_SYMBOLS, COMPARISON), "add": SUM,
@@ -74,6 +76,8 @@ def _listed(items: tuple[Expr, ...] | list[Expr]) -> str:
 def _bare(expr: Expr) -> str:
     match expr:
         case Number(value, digits):
+            if max(abs(value.numerator), value.denominator) > _UNPRINTABLE:
+                raise ClaimError(f"a number in the result is past the limit of {MAX_DIGITS:,} digits")
             return digits or str(value)
         case Name(name) | Param(name) | Index(name) | Random(name) | Free(name):
             return name

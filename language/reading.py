@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from asymptotica.language.claim import Claim, Domain, used_definitions
 from asymptotica.language.domains import whole_numbers
-from asymptotica.language.errors import MAX_POINTS, ClaimError, suggestion
+from asymptotica.language.errors import MAX_DECADES, MAX_POINTS, ClaimError, suggestion
 from asymptotica.language.forms import read_statement
-from asymptotica.language.grammar import not_a_function
 from asymptotica.language.latex.meanings import with_meanings
+from asymptotica.language.misspellings import check_spelling
 from asymptotica.language.parser import read
 from asymptotica.language.resolve import Resolver, Signature
 from asymptotica.language.shapes import Shapes, constant
 from asymptotica.language.sizes import counted_by
 from asymptotica.language.statements import Expansion, Relation, Statement
-from asymptotica.language.syntax import GREEK, Definition, Pin, Syntax, free_names
+from asymptotica.language.syntax import Definition, Pin, Syntax, free_names
 from asymptotica.language.tree import (
     Apply,
     Expr,
@@ -112,7 +112,7 @@ def _conjuncts(event: Expr) -> list[Expr]:
 
 
 def _equations_as_definitions(syntax: Syntax) -> Syntax:
-    """Read `where n = 3` as `at n = 3`, and `where p = 2*n` or `at p = 2*n` as a definition."""
+    """Read `where n = 3` as `at n = 3`; `where p/n = c`, `where p = 2*n` or `at p = 2*n` as defining p"""
     taken = {d.name for d in syntax.definitions} | {pin.name for pin in syntax.at}
     taken |= {syntax.approach.variable} if syntax.approach else set()
     where, pins = [], list(syntax.at)
@@ -121,6 +121,11 @@ def _equations_as_definitions(syntax: Syntax) -> Syntax:
             case Apply("eq", (Name(name) as target, value)) if name not in taken | free_names(value):
                 taken.add(name)
                 pins.append(Pin(name, (value,), target.span))
+            case Apply("eq", (Apply("div", (Name(name) as target, Name(size))), ratio)) if (
+                syntax.approach and size == syntax.approach.variable and name not in taken | free_names(ratio)
+            ):
+                taken.add(name)
+                pins.append(Pin(name, (apply("mul", ratio, Name(size)),), target.span))
             case _:
                 where.append(event)
     formulas = [pin for pin in pins if len(pin.values) == 1 and free_names(*pin.values) - {"pi"}]
@@ -135,19 +140,7 @@ def _check_definitions(syntax: Syntax, text: str, model: Signature) -> None:
         if definition.name in seen:
             raise ClaimError(f"{definition.name} is defined twice", definition.span)
         seen.add(definition.name)
-    # A misspelt function would otherwise pass for a parameter that multiplies a bracket.
-    mentions: dict[str, list[Name]] = {}
-    pending = [*(d.value for d in syntax.definitions), *syntax.sides, *syntax.where]
-    while pending:
-        node = pending.pop()
-        pending += node.children
-        if isinstance(node, Name):
-            mentions.setdefault(node.name, []).append(node)
-    seen |= {*model.parameters, *GREEK.values(), *(pin.name for pin in syntax.at)}
-    for name, nodes in mentions.items():
-        is_word = len(name.split("_")[0].rstrip("0123456789")) > 1
-        if is_word and name not in seen and all(n.span and text.startswith("(", n.span[1]) for n in nodes):
-            raise ClaimError(not_a_function(name, frozenset()), nodes[-1].span)
+    check_spelling(syntax, text, {*model.parameters, *model.outputs})
 
 
 def _resolver(syntax: Syntax, model: Signature) -> Resolver:
@@ -166,8 +159,12 @@ def _pinned_values(pin: Pin, resolver: Resolver) -> tuple[Expr, ...]:
         raise ClaimError(f"{pin.name} has a definition; give values to the parameters in it", pin.span)
     values = tuple(map(resolver.value, pin.values))
     for value in values:
-        if constant(value) is None:
-            raise ClaimError(f"the values of {pin.name} must be real numbers", value.span)
+        size = constant(value)
+        if size is None:
+            raise ClaimError(f"the values of {pin.name} are real numbers; several go in braces", value.span)
+        if size and max(abs(size), 1 / abs(size)) > 10**MAX_DECADES:
+            cause = f"a value in 'at' is limited to sizes from 1e-{MAX_DECADES} to 1e{MAX_DECADES}"
+            raise ClaimError(cause, value.span)
     return values
 
 
@@ -214,6 +211,21 @@ def _check_approach(claim: Claim, syntax: Syntax, mentioned: list[str]) -> None:
         raise ClaimError(f"nothing in the claim depends on {name}{suggestion(name, mentioned)}", span)
     if claim.approach.target == "0" and claim.parameters[name] == "integer":
         raise ClaimError(f"{name} is a positive integer and cannot tend to 0", span)
+    if syntax.relations == ("->",):
+        _check_aspect_ratios(claim, syntax, name)
+
+
+def _check_aspect_ratios(claim: Claim, syntax: Syntax, moving: str) -> None:
+    """With c = p/n and p held fixed, a limit in terms of c would be tested at c = 0 alone."""
+    for definition in (d for d in syntax.definitions if d.name in free_names(syntax.sides[1])):
+        match definition.value:
+            case Apply("div", (Name(a), Name(b))) if moving in (a, b) and a != b:
+                held, ratio = (a, f"{definition.name}*{b}") if b == moving else (b, f"{a}/{definition.name}")
+                if claim.parameters.get(held) == "integer":
+                    cause = (
+                        f"{held} is held fixed, so {definition.name} is no constant: write {held} = {ratio}"
+                    )
+                    raise ClaimError(cause, definition.span)
 
 
 def _is_sample_by_sample(statement: Statement, claim: Claim) -> bool:

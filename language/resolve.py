@@ -1,8 +1,10 @@
 """From written trees to typed ones: look up each name, expand abbreviations and check shapes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from asymptotica.language.domains import unmet_requirement
 from asymptotica.language.errors import MAX_DEPTH, MAX_NODES, ClaimError, suggestion
 from asymptotica.language.grammar import not_a_function
 from asymptotica.language.latex.meanings import meaning
@@ -162,6 +164,8 @@ class Resolver:
             if name == "pi":
                 return apply("pi")
             raise ClaimError(f"{name} is the {VOCABULARY[name].role} {VOCABULARY[name].signature}")
+        if name not in self.anchored:
+            self._refuse_entry(name)
         if name in self.declared:
             return Param(name)
         known = [*self.declared, *self.definitions, *self.signature.outputs, *scope]
@@ -174,6 +178,14 @@ class Resolver:
         advice = f"{nearest or '.'} For a new parameter, add: where {name} > 0"
         hint = f": {_NAME_HINTS[name]}" if name in _NAME_HINTS else advice
         raise ClaimError(f"{name} occurs in no definition or clause{hint}")
+
+    def _refuse_entry(self, name: str) -> None:
+        """Beside an array x, the name x_1 is far likelier an entry than a new parameter."""
+        entry = re.fullmatch(r"(.+)_([1-9][0-9]*|[ijkl]{1,3})", name)
+        array = self.definitions.get(entry[1]) if entry else None
+        if array and array.relation != "=" and self._definition(array, frozenset()).shape:
+            cause = f"{name} is a name of its own: an entry is written {array.name}[i] or {array.name}[i, j]"
+            raise ClaimError(f"{cause}. For a new parameter, add: where {name} > 0")
 
     def _definition(self, definition: Definition, scope: Scope) -> Expr:
         name = definition.name
@@ -220,6 +232,8 @@ class Resolver:
         if resolved.is_random or (self.expanding and (randoms(resolved) or frees(resolved))):
             cause = f"the arguments of a {role} are parameters; write any other scale out, as in sqrt(s)*z"
             raise ClaimError(cause, written.span)
+        if unmet := unmet_requirement(resolved):
+            raise ClaimError(f"{declared.signature} needs {unmet}", written.span)
         return resolved
 
     def _call(self, written: Apply, scope: Scope) -> Expr:

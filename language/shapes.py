@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from asymptotica.language.arithmetic import Enormous, Undefined, is_arithmetic, value_at
-from asymptotica.language.errors import MAX_EXPONENT, ClaimError
+from asymptotica.language.errors import MAX_DIGITS, MAX_EXPONENT, ClaimError
 from asymptotica.language.printing import to_text
 from asymptotica.language.sizes import columns, is_vector, normal_shape, normal_size, rows
 from asymptotica.language.tree import (
@@ -15,6 +15,7 @@ from asymptotica.language.tree import (
     Apply,
     Expr,
     Number,
+    Param,
     Random,
     Shape,
     apply,
@@ -93,6 +94,8 @@ class Shapes:
             case "transpose", [a]:
                 if len(a.shape) == 3:
                     raise ClaimError("a tensor has no transpose")
+                if isinstance(a, Number | Param):
+                    raise ClaimError("this ' transposes a number: write (A^k)', or k_prime for another name")
                 return a.shape[::-1]
             case "sum" | "prod", [term, _, first, last]:
                 require_whole(first, "a limit of a sum or product")
@@ -161,6 +164,8 @@ class Shapes:
 
     def _indexed(self, array: Expr, selectors: list[Expr]) -> Expr:
         everything = apply("range")
+        if not array.shape and (parameters(*selectors) or {*map(constant, selectors)} - {1, None}):
+            raise ClaimError("a scalar has no entries: for a product write a*(b + c), not a[b + c]")
         if len(selectors) == 1 and len(array.shape) == 3:
             selectors += [everything, everything]
         elif len(selectors) == 1 and is_vector(array):
@@ -190,6 +195,8 @@ class Shapes:
             self._check_argument(declared, formal, arg)
         if declared.name in ("eig", "sv", "eigvec") and constant(args[1]) == 0:
             raise ClaimError("k counts from 1 for the largest, and from -1 for the smallest", args[1].span)
+        if declared.name == "polygamma" and (constant(args[0]) or 0) > MAX_DIGITS:
+            raise ClaimError(f"the order of polygamma is limited to {MAX_DIGITS:,}", args[0].span)
         for a, b in declared.agree(*args):
             if not self.same_size(a, b):
                 raise ClaimError(

@@ -17,7 +17,7 @@ _JOINING = _BINARY | CLAUSES | {"in", "and", "or"}
 
 _SPELLINGS = {
     "**": "^", "==": "=", "+/-": "+-", "±": "+-", "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=",
-    "→": "->", "⟶": "->", "∞": "oo", "∈": "in", ":=": "=",
+    "→": "->", "⟶": "->", "-->": "->", "∞": "oo", "∈": "in", ":=": "=",
 }  # fmt: skip
 _LOOKALIKES = {
     **dict.fromkeys("−–—‐‑", "-"),
@@ -25,18 +25,18 @@ _LOOKALIKES = {
     **dict.fromkeys("·⋅∙×∗", "*"),
     **dict.fromkeys("∕⁄÷", "/"),
     **dict.fromkeys("\u200b\u2060\u2061\u2062\ufeff", " "),
-    "∼": "~", "˜": "~", "ˆ": "^", "∣": "|", "∆": "Δ", "\r": "\n", "\u2028": "\n",
+    "∼": "~", "˜": "~", "ˆ": "^", "∣": "|", "∥": "‖", "∆": "Δ", "\r": "\n", "\u2028": "\n",
 }  # fmt: skip
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
 _GREEK = "".join(GREEK)
 _TOKEN = re.compile(
-    rf"""(?P<line>\n) | (?P<space>[^\S\n]+|\#[^\n]*)
+    rf"""(?P<line>\n) | (?P<space>[^\S\n]+|\#[^\n]*|\.\s*\Z)
     | (?P<latex>\$\$[^$]*\$\$|\$[^$]*\$)
     | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     | (?P<name>(?:[A-Za-z][A-Za-z0-9]*|[{_GREEK}][0-9]*)(?:_[A-Za-z0-9{_GREEK}]+)*[{_SUBSCRIPTS}]*)
     | (?P<power>⁻?[{_SUPERSCRIPTS[:-1]}]+)
-    | (?P<symbol>\*\*|==|:=|\+/-|\+-|->|<=|>=|!=|[-+*/^=<>~,;:|'()\[\]{{}}±≤⩽≥⩾≠→⟶∞∈√])""",
+    | (?P<symbol>\*\*|==|:=|\+/-|\+-|--?>|<=|>=|!=|[-+*/^=<>~,;:|'()\[\]{{}}±≤⩽≥⩾≠→⟶∞∈√‖])""",
     re.VERBOSE,
 )
 _HINTS = {
@@ -44,7 +44,6 @@ _HINTS = {
     "\\": "LaTeX goes between $ signs",
     "!": "write factorial(n) for n!",
     "@": "the matrix product is written *",
-    "‖": "write norm(x), opnorm(M) or fro(M)",
     "≈": "≈ states nothing that can be checked: write ->, = ... + O(...), or = ... +- d",
     "⊗": "write kron(A, B)",
     "&": "join events with 'and'",
@@ -155,11 +154,17 @@ def _separate_items(tokens: list[Token]) -> list[Token]:
     """Reduce each run of separators to one ";", or to nothing where the item plainly goes on."""
     words = [i for i, token in enumerate(tokens) if token.kind not in ("line", ";")]
     kept = [tokens[i] for i in words[:1]]
+    names_a_law = False  # nothing is added to a law or a set, so a sign on the next line begins an item
     for i, j in pairwise(words):
         before, between, after = tokens[i], tokens[i + 1 : j], tokens[j]
-        goes_on = before.kind in _JOINING or after.kind in _JOINING
+        names_a_law = before.kind in ("~", "in") or (names_a_law and before.kind not in CLAUSES)
+        begins = names_a_law and after.kind in ("+", "-")
+        goes_on = before.kind in _JOINING or (after.kind in _JOINING and not begins)
         explicit = any(token.kind == ";" for token in between)
         if between and after.kind not in CLAUSES and (explicit or not goes_on):
             kept.append(Token(";", ";", between[0].span))
+            names_a_law = False
+        elif before.kind == "," and after.kind in CLAUSES:
+            kept.pop()
         kept.append(after)
     return kept

@@ -7,6 +7,7 @@ from asymptotica.language.errors import ClaimError
 from asymptotica.language.latex import notation
 from asymptotica.language.latex.cursor import Scripts, Tokens, label, outermost
 from asymptotica.language.latex.items import Item, split
+from asymptotica.language.tokens import BRACKETS
 
 if TYPE_CHECKING:
     from asymptotica.language.latex.reader import Reader
@@ -105,18 +106,14 @@ def double_factorial(reader: "Reader") -> Tokens:
     )
 
 
-def interval(reader: "Reader", before: Tokens) -> Tokens:
-    r"""The rest of c \in (a, b) as c > a and c < b, if that stands next."""
-    item, ends = reader.peek(1), split(reader.peek(1).items, ",")
-    is_alone = (
-        bool(before) and before[-1].kind == "name" and all(t.kind in ("where", "and") for t in before[-2:-1])
-    )
-    if not (is_alone and item.is_group("(", "[") and len(ends) == 2):
+def members(reader: "Reader") -> Tokens:
+    r"""The rest of c \in (a, b), c \in [a, b] or n \in \{1, 2\}, with its brackets as they are."""
+    item = reader.peek(1)
+    if not item.is_group("(", "[", r"\{"):
         return []
     reader.position += 2
-    low, high = (reader.inside(end, item) for end in ends)
-    closed = "=" * item.is_group("[")
-    return reader.write(item, f">{closed}", low, "and", before[-1:], f"<{closed}", high)
+    opener = item.text[-1]
+    return reader.write(item, "in", opener, reader.inside(item.items, item), BRACKETS[opener])
 
 
 def infix_fraction(reader: "Reader") -> Tokens:

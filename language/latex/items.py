@@ -187,7 +187,7 @@ def _styled(font: Item, argument: Item) -> list[Item]:
     if only and only.kind != "letter":
         return [only]
     spelt = "".join(" " * bool(part.space) + part.text for part in content).replace(r"\_", "_").strip()
-    phrase = re.fullmatch(r"([,;]?) ?([a-z]+)", spelt)
+    phrase = re.fullmatch(r"([,;]?) ?([a-z]+|for all)", spelt)
     if phrase and font.text != r"\mathit" and phrase[2] in notation.PHRASES:
         return [Item("symbol", text, span) for text in (phrase[1], notation.PHRASES[phrase[2]]) if text]
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", spelt):

@@ -33,6 +33,8 @@ from asymptotica.language.tree import (
 if TYPE_CHECKING:
     from asymptotica.language.resolve import Resolver, Scope
 
+_WITH_SIZE = {"Id": "I_n", "e": "e(i, n)", "ones": r"\mathbf{1}_n"}
+
 
 def meaning(written: Apply, resolver: "Resolver", scope: "Scope") -> Expr:
     command, *labels = written.op.split()
@@ -193,14 +195,14 @@ def _extreme(function: str, args: tuple[Expr, ...], resolver: "Resolver", scope:
 
 
 def _sized(function: str, args: tuple[Expr, ...], resolver: "Resolver") -> Expr:
-    """I and e₁ take the one size that the claim's arrays have."""
+    """I, e₁ and a bold 1 take the one size that the claim's arrays have."""
     objects = (
         d for d in resolver.definitions.values() if d.relation != "=" and d.name not in resolver.expanding
     )
     shapes = [resolver.resolve(Name(definition.name)).shape for definition in objects]
     sizes = [size for shape in shapes for size in shape if size != ONE]
     if not sizes or not all(resolver.shapes.same_size(size, sizes[0]) for size in sizes):
-        raise ClaimError(f"the size of this is unclear: write {'I_n' if function == 'Id' else 'e(i, n)'}")
+        raise ClaimError(f"the size of this is unclear: write {_WITH_SIZE[function]}")
     return apply(function, *args, _written(sizes[0]))
 
 

@@ -47,7 +47,7 @@ def _word(reader: "Reader") -> Item | None:
     word, after = "".join(reader.peek(i).text for i in range(count)), reader.peek(count)
     span, setting = spanning(first, reader.peek(count - 1)), reader.setting
     is_name = setting.knows(word) or (setting.defined is None and after.is_symbol("=", "~", "in"))
-    is_call = notation.operator_named(word) and (after.kind == "group" or count > 2)
+    is_call = notation.operator_named(word) and (after.kind == "group" or count > 2 or word == "Id")
     if (is_name or is_call) and not all(map(setting.knows, word)):
         reader.position += count
         return Item("word", word, span)
@@ -203,7 +203,7 @@ def ones_or_indicator(reader: "Reader") -> Tokens:
     scripts = reader.scripts()
     event = reader.advance() if not scripts and reader.peek().is_group("(", "[", r"\{") else scripts.lower
     if event is None:
-        raise ClaimError(r"a column of ones needs its length: write \mathbf{1}_n", one.span)
+        return reader.scripted(reader.call(one, r"\sized ones"), scripts)
     content = event.items if event is not scripts.lower else event.content
     if len(content) == 1 and content[0].is_group(r"\{"):
         content = content[0].items

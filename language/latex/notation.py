@@ -29,6 +29,7 @@ SYNONYMS = {
         "~": r"\sim",
         "+-": r"\pm ±",
         "in": r"\in ∈",
+        "where": r"\forall",
         "and": r"\land",
         "or": r"\lor",
         "oo": r"\infty ∞",
@@ -76,7 +77,7 @@ ACCENTS = {
 LABELS = {"+": "plus", "-": "minus", "*": "star", r"\star": "star", "oo": "infty"}
 PHRASES = {
     **{word: word for word in ("as", "at", "where", "if", "and", "or", "otherwise")},
-    "for": "where", "when": "if", "else": "otherwise",
+    "for": "where", "for all": "where", "when": "if", "else": "otherwise",
 }  # fmt: skip
 
 COMMAND_WORDS = _words("log ln exp sin cos det max min tr Tr Pr Re Im Var Cov diag")

@@ -43,6 +43,8 @@ def applied(reader: "Reader", head: Item, name: str) -> Tokens:
         bracket = reader.advance()
         tokens, after = _called(reader, head, name, _arguments(reader, bracket, name)), reader.scripts()
         _check_bracket_is_the_call(reader, name, bracket, after)
+    elif name == "Id" and not scripts:
+        return reader.call(head, r"\sized Id")
     elif name in notation.PREFIXES:
         tokens, after = _called(reader, head, name, _unbracketed(reader, head, name)), Scripts()
     elif name in VOCABULARY and VOCABULARY[name].role != "function" and not scripts:

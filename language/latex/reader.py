@@ -13,7 +13,7 @@ from asymptotica.language.latex import brackets, limits, names, notation, operat
 from asymptotica.language.latex.cursor import Cursor, Scripts, Setting, Tokens, label, outermost, unread
 from asymptotica.language.latex.items import MAX_NESTING, Item
 from asymptotica.language.latex.spellings import Table
-from asymptotica.language.tokens import CLAUSES, names_in
+from asymptotica.language.tokens import names_in
 
 _FORMULA = r"\$\$[^$]*\$\$|\$[^$]*\$"
 _JOINTS = {r"\mid": "|", "if": "where"}
@@ -66,11 +66,10 @@ class Reader(Cursor):
             item, before = self.peek(), ["", "", "", *(token.kind for token in tokens[-3:])][-3:]
             if item.is_symbol(*limits.LABELLED):
                 tokens += limits.labelled_relation(self)
-            elif item.is_symbol("in") and (bounds := brackets.interval(self, tokens)):
-                tokens += bounds
+            elif item.is_symbol("in") and (members := brackets.members(self)):
+                tokens += members
             elif self.take(*_ENDS_TERM):
-                if item.text != "," or not self.peek().is_symbol(*CLAUSES, "if"):
-                    tokens += self.write(item, _JOINTS.get(item.text, item.text))
+                tokens += self.write(item, _JOINTS.get(item.text, item.text))
             elif before[1:] == ["name", "->"] and before[0] in ("", "as") and limits.take_zero_plus(self):
                 tokens += self.write(item, "0")
             else:

@@ -20,8 +20,8 @@ def _norm(x: Expr) -> Shape:
     return ()
 
 
-function("eig(M: square, k: integer = 1)", "the k-th largest eigenvalue; k = −1 is the smallest")
-function("sv(M: matrix, k: integer = 1)", "the k-th largest singular value; k = −1 is the smallest")
+function("eig(M: square, k: integer)", "the k-th largest eigenvalue; k = −1 is the smallest")
+function("sv(M: matrix, k: integer)", "the k-th largest singular value; k = −1 is the smallest")
 function(
     "eigvec(M: square, k: integer = 1)",
     "the unit eigenvector of eig(M, k), its first non-zero entry positive",

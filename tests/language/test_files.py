@@ -71,3 +71,15 @@ def test_a_mistake_in_a_file_is_named(tmp_path, old, new, cause):
 def test_another_encoding_is_named(tmp_path):
     with pytest.raises(ClaimError, match="save it as UTF-8"):
         read(tmp_path, CLEAN, "utf-16")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1/theta", "1/thta", r"\(column 16\)\n  eig"),
+        ("Gaussian", "Gausian", r"in let: .*\(column 33\)\n  Y ~"),
+    ],
+)
+def test_an_error_points_into_the_value_as_the_file_has_it(tmp_path, old, new, message):
+    with pytest.raises(ClaimError, match=message):
+        read(tmp_path, CLEAN.replace(old, new))

@@ -63,7 +63,7 @@ def test_each_form_of_statement(statement, form):
     [
         "Y ~ SpikedWigner(n, θ); eig(Y, 1) → θ + 1/θ as n → ∞ where θ ≥ 2",
         "Y ∼ SpikedWigner(n, theta)\r\neig(Y, 1) -> theta +\r\n 1/theta\r\nas n -> oo\r\nwhere theta >= 2\r\n",
-        "\ufeffY ~ SpikedWigner(n,\n\ttheta = theta);;\u00a0eig(Y) -> theta + 1/theta where theta >= 2 as n -> oo",
+        "\ufeffY ~ SpikedWigner(n,\n\ttheta = theta);;\u00a0eig(Y, k = 1) -> theta + 1/theta where theta >= 2 as n -> oo",
         "L = eig(Y, 1)  # the outlier\nY ~ SpikedWigner(n, theta)\nL -> theta + 1/theta as n -> oo where theta >= 2",
     ],
 )
@@ -71,6 +71,40 @@ def test_spellings_of_one_claim_agree(spelling):
     plain = parse("Y ~ SpikedWigner(n, theta); eig(Y, 1) -> theta + 1/theta as n -> oo where theta >= 2")
     claim = parse(spelling)
     assert (claim.statement, claim.hypotheses) == (plain.statement, plain.hypotheses)
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("P[|u| > t | |u - 1| > 1] <= 1 where t > 0", "P[abs(u) > t | abs(u - 1) > 1] <= 1 where t > 0"),
+        ("||x||^2 = ‖x‖*|-|u||", "norm(x)^2 = norm(x)*abs(-abs(u))"),
+        (
+            "Var(u) = Cov(u, u) + Pr(u > 1, u < 2) + Pr[u > 0]",
+            "Var[u] = Cov[u, u] + P[u > 1, u < 2] + P[u > 0]",
+        ),
+        ("x[1] = O(n^{-2/3}), as n --> oo.", "x[1] = O(n^(-2/3)) as n -> oo"),
+        ("y, z ~ Gaussian(n); y'z = 0", "y ~ Gaussian(n); z ~ Gaussian(n); y'*z = 0"),
+        (
+            "P[u in [a, 1]] = b where a in (0, 1), b in (1, oo)",
+            "P[u >= a, u <= 1] = b where a > 0, a < 1, b > 1",
+        ),
+        ("x[1] = 0 where n in {2, 3}", "x[1] = 0 at n = {2, 3}"),
+        ("y ~ Normal(0, 1)\n-y <= 1", "y ~ Normal(0, 1); -y <= 1"),
+        ("y ~ Normal(0, 1)\nz = y\n- 1\nz <= 1", "y ~ Normal(0, 1); y - 1 <= 1"),
+        ("E(E + 1) = E[u] where E > 1", "E*(E + 1) = E[u] where E > 1"),
+        ("y ~ Gaussian(p); y[1] -> c as n -> oo where p/n = c", "y ~ Gaussian(c*n); y[1] -> c as n -> oo"),
+        (r"$\mathbf{1}^\top Id \, x = t, \quad \forall t \in \mathbb{R}$", "t in Real; ones(n)'*Id(n)*x = t"),
+        (r"$u = t \text{ for all } t \in (1, \infty), n \in \{2, 3\}$", "u = t where t > 1"),
+    ],
+)
+def test_what_people_type_reads_as_its_plain_form(typed, plain):
+    a, b = (parse(f"u ~ Normal(0, 1); x ~ Gaussian(n); {text}") for text in (typed, plain))
+    assert (a.statement, a.hypotheses, a.at, a.parameters) == (b.statement, b.hypotheses, b.at, b.parameters)
+
+
+def test_a_clause_shows_that_a_doubtful_name_is_meant():
+    claim = parse("x ~ Gaussian(n); y = x_1*cn*x; y = c*x where x_1 > cn, c > cn")
+    assert set(claim.parameters) == {"x_1", "cn", "n", "c"}
 
 
 @pytest.mark.parametrize("prime", "'′’ᵀ")
@@ -155,6 +189,24 @@ def test_a_claim_survives_pickling():
         ("W ~ GOE(n); overlap(W, 1) >= 0", "spiked model", "W"),
         ("x ~ Normal(0, 1); y ~ Normal(0, x^2); y = 0", "arguments of a law", "Normal(0, x^2)"),
         ("__import__('os').system('true') = 0", "not part of the language", "_"),
+        ("x ~ Gaussian(n); E[x'*x] = n[1 + 1/n]", "a*(b + c)", "n[1 + 1/n]"),
+        ("S ~ Wishart(n, p); p = cn; tr(S)/n -> c as n -> oo where c < 1", "write c*n", "cn"),
+        ("x ~ Gaussian(n); y = x_1; E[y] = 0", "x[i]", "x_1"),
+        ("g = gamma(3/2); g < 1", "Gamma(x)", "gamma"),
+        ("W ~ GOE(n); min(eig(W)) <= 0", "lacks its argument k", "eig(W)"),
+        ("W ~ GOE(n); trace(W) = 0", "tr(M)", "trace"),
+        ("A in Matrix(n, n); A^2' = A^2", "(A^k)'", "2'"),
+        ("k' = k + 1 where k > 0", "k_prime", "k'"),
+        ("W ~ GOE(n); eig(W, 1) = 2 + O(n^-2/3) as n -> oo", "n^(-2/3)", "n^-2/3"),
+        ("x ~ Gaussian(n, p); x[1, 1] -> 0 as n -> oo, p/n -> c", "p = c*n", ","),
+        ("x ~ Normal(0, 1); E[2|x|] = 1", "abs(x)", "|"),
+        ("c in (0, 1); c < 1", "where c in", "("),
+        ("pi = 3 +- -1", "not negative", "-1"),
+        ("x ~ Normal(0, -1); E[x] = 0", "needs variance", "Normal(0, -1)"),
+        ("x ~ Normal(0, s); E[x] = 0 at s = 1e-400", "limited to", "1e-400"),
+        ("polygamma(10^9, 2) = 1", "limited to", "10^9"),
+        ("S ~ Wishart(n, p); c = p/n; eig(S, 1) -> 1 + c as n -> oo", "write p = c*n", "c"),
+        ("S ~ Wishart(n, p); eig(S, 1) -> 1 + c as p -> oo where c = p/n", "write n = p/c", "c"),
         ("9^9^9^9 = 1", "limited to", "9^9^9"),
         ("1e999999999 = 1", "limited to", "1e999999999"),
     ],
