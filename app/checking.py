@@ -117,13 +117,13 @@ def check_file(
     seed: int = 0,
     effort: str = "normal",
     route: str = "both",
-    only: str | Sequence[str] = (),
+    only: str | Sequence[str] | None = None,
     timeout: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Results:
     """Check a claim file, or a bundled talk by name. The results are in the file's order."""
     settings, workforce = Settings(seed, effort, route), Workforce(jobs, scheduler, timeout)
-    entries = select(read_file(path).entries, [only] if isinstance(only, str) else only)
+    entries = select(read_file(path).entries, [only] if isinstance(only, str) else only or ())
     results = dict(judge_entries(entries, settings, workforce))
     return Results(results[position] for position in range(len(entries)))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from asymptotica import theory
 from asymptotica.checking import check
+from asymptotica.checks.backstop import Overran, cpu_limit
 from asymptotica.checks.settings import whole_option
 from asymptotica.language import ClaimError, parse
 from asymptotica.language.errors import MAX_ORDER
@@ -12,6 +13,8 @@ from asymptotica.theory import ledger
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_PATIENCE = 300  # seconds of CPU time
 
 
 class Derivation(ledger.Derivation):
@@ -30,4 +33,8 @@ def derive(text: str, *, order: int | None = None) -> Derivation:
         raise ClaimError(
             "derive takes a quantity; use check for a statement", claim.syntax.sides[1].span, text
         )
-    return Derivation(**vars(theory.derive(claim, **options)))
+    try:
+        with cpu_limit(_PATIENCE):
+            return Derivation(**vars(theory.derive(claim, **options)))
+    except Overran:
+        raise ClaimError(f"the derivation was abandoned after {_PATIENCE} s; try a lower order") from None

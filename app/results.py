@@ -1,4 +1,4 @@
-"""Results and derivations as the Python API returns them: they show in a notebook, and they plot."""
+"""Results as the Python API returns them: they show in a notebook, and they plot."""
 
 from typing import TYPE_CHECKING
 

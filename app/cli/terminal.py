@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -51,7 +52,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 
 
 def _text(words: str, style: str = "") -> Text:
-    return Text(printable(words).replace("\n", " "), style)
+    return Text(printable(words), style)
 
 
 class Terminal:
@@ -60,7 +61,7 @@ class Terminal:
     def __init__(self, entries: Sequence[Entry], titles: Mapping[str, str], detailed: bool) -> None:
         self.console = PipeConsole(highlight=False, width=None if sys.stdout.isatty() else 120)
         self.total, self.titles, self.detailed = len(entries), titles, detailed
-        self.width = min(36, max(len(entry.id) for entry in entries))
+        self.width = min(36, max(cell_len(entry.id) for entry in entries))
         self.shown = 0
         self.origin: str | None = None
 

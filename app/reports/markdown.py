@@ -6,10 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from asymptotica.language import ClaimError
+from asymptotica.language.errors import printable
 from asymptotica.output import replacing
 from asymptotica.reports.charts import Chart, svg
 from asymptotica.reports.contents import Formula, Report
-from asymptotica.reports.templating import printable, template
+from asymptotica.reports.templating import template
 
 
 def markdown_report(report: Report, path: Path) -> str:

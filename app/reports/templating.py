@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from asymptotica.language.errors import printable
 from asymptotica.reports.contents import MEANINGS, Formula
 
 
@@ -30,10 +31,6 @@ def template(name: str, escape: Callable[[str], str], **filters: Callable[..., s
     environment.tests["formula"] = lambda value: isinstance(value, Formula)
     environment.globals["meanings"] = MEANINGS
     return environment.get_template(name)
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def set_alone(piece: str, large: bool) -> str:

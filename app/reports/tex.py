@@ -4,11 +4,12 @@ import re
 import unicodedata
 from pathlib import Path
 
+from asymptotica.language.errors import printable
 from asymptotica.language.syntax import GREEK
 from asymptotica.output import replacing
 from asymptotica.reports.charts import Chart, draw, styled
 from asymptotica.reports.contents import Report
-from asymptotica.reports.templating import printable, set_alone, template
+from asymptotica.reports.templating import set_alone, template
 
 _TEXT = {
     **{special: f"\\{special}" for special in "#%&"},

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 import asymptotica as asy
+from asymptotica.output import require_writable
 
 TRUE = "W ~ GOE(n); E[tr(W^2)] = n + 1"
 WRONG = "W ~ GOE(n); E[tr(W^2)] = n"
@@ -75,6 +77,37 @@ def test_bad_input_gets_one_message_and_status_2(args, cause):
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("error: ")
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: asy.simulate("x ~ Normal(0, 1); x", samples=10**400), "memory"),
+        (lambda: asy.simulate("X ~ Rademacher(3000, 3000); sv(X, 2)", samples=10**8), "core-hours"),
+        (lambda: asy.simulate("W ~ GOE(5); amp(W, 10^12)"), "core-hours"),
+        (lambda: asy.derive("10^5000"), "digits"),
+        (lambda: asy.check_file("finite-sample-pca", only="\x1b[2J"), r"the id  \[2J"),
+    ],
+)
+def test_input_past_a_limit_is_refused_at_once(call, cause):
+    with pytest.raises(asy.ClaimError, match=cause):
+        call()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="makes a named pipe and a link")
+def test_an_output_never_takes_the_place_of_a_device_or_a_broken_link(tmp_path):
+    os.mkfifo(tmp_path / "pipe.npy")
+    (tmp_path / "loop.npy").symlink_to("loop.npy")
+    for name in ("pipe.npy", "loop.npy", f"{'a' * 300}.npy"):
+        with pytest.raises(asy.ClaimError, match="cannot write"):
+            require_writable(tmp_path / name, [".npy"])
+
+
+@pytest.mark.parametrize("args", [["list"], ["list", "--markdown"]])
+def test_a_closed_pipe_is_not_taken_for_a_wrong_claim(args):
+    with subprocess.Popen([*COMMAND, *args], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
 def test_a_claim_that_is_refused_late_does_not_lose_the_others(tmp_path):
