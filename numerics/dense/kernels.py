@@ -2,12 +2,12 @@
 
 import math
 
-import numba
 import numpy as np
 
+from asymptotica.numerics.compiling import compiled
 from asymptotica.numerics.fast.generators import fill_normals, kernel
 
-reassociating = numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"reassoc", "contract"})
+reassociating = compiled(error_model="numpy", nogil=True, fastmath={"reassoc", "contract"})
 
 _TILE = 32
 _LANES = 128

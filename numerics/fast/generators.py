@@ -6,10 +6,11 @@ the cubed-normal rejection method (both Marsaglia and Tsang, 2000).
 
 import math
 
-import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, error_model="numpy", nogil=True)
+from asymptotica.numerics.compiling import compiled
+
+kernel = compiled(error_model="numpy", nogil=True)
 
 _ROW_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _RETRY_STRIDE = np.uint64(0xD1B54A32D192ED03)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from asymptotica.language import ClaimError
+from asymptotica.numerics.compiling import compiled
 from asymptotica.numerics.landscape.instance import Instance, finite_inverse_temperature, whole_number
 from asymptotica.numerics.landscape.states import count_states, energies, list_states, swaps
 from asymptotica.numerics.landscape.wells import normalised
@@ -108,7 +108,7 @@ def swap_chain(
     return SwapChain(instance, states, normalised(log_weight), transition)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def absorption_times(within: np.ndarray, leak: np.ndarray) -> np.ndarray:
     """Solve (I − P)h = 1 by removing one state after another.
 

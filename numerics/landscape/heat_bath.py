@@ -11,8 +11,8 @@ piles up over a run and the loops vectorise.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asymptotica.numerics.compiling import compiled
 from asymptotica.numerics.landscape.instance import Instance
 from asymptotica.numerics.landscape.simd import exp32
 
@@ -37,7 +37,7 @@ def fixed_point_model(instance: Instance) -> Model:
     return Model(*_round(instance.Y, order, unit), unit, instance.k)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _round(Y: np.ndarray, order: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
     n = len(Y)
     coupling, diagonal = np.empty((n, n), np.int32), np.empty(n, np.int32)
@@ -66,7 +66,7 @@ class Tally(NamedTuple):
     crossings: np.ndarray  # by replica: from one end of the ladder to the other
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@compiled(fastmath=True, nogil=True)
 def temper(
     model: Model,
     betas: np.ndarray,
@@ -135,13 +135,13 @@ def temper(
                 on_rung[r], on_rung[r + 1] = cold, hot
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _shift(field: np.ndarray, coupling: np.ndarray, sign: int) -> None:
     for a in range(len(field)):
         field[a] += sign * coupling[a]
 
 
-@njit(cache=True)
+@compiled()
 def _drop(members: np.ndarray, overlap: int, coin: float, uniform: float) -> int:
     """Move the member to drop between the two kinds. Its new slot equals the overlap of the others."""
     size = len(members)
@@ -153,7 +153,7 @@ def _drop(members: np.ndarray, overlap: int, coin: float, uniform: float) -> int
     return slot
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _weigh(field: np.ndarray, beta: float, weight: np.ndarray) -> tuple[float, float]:
     """Set weight ∝ exp(β·field), and 0 where taken. Returns log Σ exp(β·field) and Σ weight."""
     top = np.int32(-FIELD_RANGE)
@@ -168,7 +168,7 @@ def _weigh(field: np.ndarray, beta: float, weight: np.ndarray) -> tuple[float, f
     return beta * top + np.log(whole if whole > 1 else 1.0), whole
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _draw(weight: np.ndarray, target: float) -> int:
     """The index at which the running sum of the weights passes `target`."""
     start = 0

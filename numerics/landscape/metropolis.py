@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from asymptotica.language import ClaimError
+from asymptotica.numerics.compiling import compiled
 from asymptotica.numerics.landscape.instance import (
     Instance,
     finite_inverse_temperature,
@@ -135,7 +135,7 @@ def _advance(
     return done, accepted
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@compiled(fastmath=True, nogil=True)
 def _run(
     Y: np.ndarray,
     planted: np.ndarray,

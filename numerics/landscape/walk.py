@@ -10,8 +10,8 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asymptotica.numerics.compiling import compiled
 from asymptotica.numerics.landscape.instance import Instance
 from asymptotica.numerics.landscape.simd import exp64
 
@@ -54,7 +54,7 @@ def plan_class(instance: Instance, l: int) -> Plan:
     return Plan(order, instance.Y, lowest, highest, tails, fits, tail_energy, coupling)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _tabulate(
     Y: np.ndarray, order: np.ndarray, length: int, fits: np.ndarray, first_row: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -84,7 +84,7 @@ def _tabulate(
     return tails, tail_energy, coupling
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_weights(
     sums: np.ndarray, betas: np.ndarray, energies: np.ndarray, count: np.uint64, old_top: float, top: float
 ) -> None:
@@ -98,7 +98,7 @@ def _add_weights(
         sums[b] = sums[b] * exp64(beta * max(old_top - top, floor)) + total
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@compiled(fastmath=True, nogil=True)
 def walk(plan: Plan, betas: np.ndarray, shard: int, shards: int) -> tuple[float, np.ndarray, np.ndarray, int]:
     """In one shard of a class: the largest energy M, a state that has it, Σ exp(β(H − M)), and the count.
 
