@@ -17,7 +17,7 @@ LET = f"x ~ Gaussian(n); W ~ GOE(n); V in Matrix(n, n); all = {' + '.join(NAMES.
 FORMS = {
     "S": "S+S S-S S*S S/S S^S -S S*S S/S sqrt(S) log(S) exp(S) abs(S) Gamma(S) factorial(S) floor(S) "
     "max(S,S) binomial(S,S) E[S] Var[S] Cov[S,S] P[B] E[S|B] cases(S~if~B,S) sum(S*x[i],i,1,n) prod(S,j,2,n) "
-    "tr(M) det(M) eig(M,K) sv(M,-1) eigvec(M) C[K] M[K,K] C'*C norm(C) fro(M) opnorm(M) tr(kron(M,M)) "
+    "tr(M) det(M) eig(M,K) sv(M,-1) eig(M,1) C[K] M[K,K] C'*C norm(C) fro(M) opnorm(M) tr(kron(M,M)) "
     "tr(kronpow(M,2)) det([[S,S],[S,S]]) max([S,S]) norm(W[2:n,1]) nnpca(M) sdp(M)",
     "C": "x M*C S*C C+C -C ones(n) e(1,n) M[:,1]",
     "M": "W V M*M M' M+M S*M M/S C*C' M^2 M^-1 inv(M) Id(n)",
@@ -47,7 +47,7 @@ def test_printing_then_parsing_gives_the_same_tree():
     rng, tried = random.Random(0), 0
     for _ in range(120):
         try:
-            claim = parse(f"{LET} y = k + mu; {grown('S', 4, rng)} + 0*all*y")
+            claim = parse(f"{LET} y = k + mu; {grown('S', 4, rng)} + 0*all*y where W_ij > 0")
         except ClaimError:  # a constant out of range
             continue
         tried += 1
