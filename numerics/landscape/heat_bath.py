@@ -34,7 +34,8 @@ class Model(NamedTuple):
 def fixed_point_model(instance: Instance) -> Model:
     unit = 2 * instance.k_prime * (max(instance.Y.max(), -instance.Y.min()) or 1.0) / FIELD_RANGE
     order = np.argsort(~instance.planted, kind="stable")
-    return Model(*_round(instance.Y, order, unit), unit, instance.k)
+    coupling, diagonal = _round(instance.Y, order, unit)
+    return Model(coupling, diagonal, unit, instance.k)
 
 
 @compiled(nogil=True)

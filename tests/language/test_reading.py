@@ -62,9 +62,12 @@ def test_each_form_of_statement(statement, form):
     "spelling",
     [
         "Y ~ SpikedWigner(n, θ); eig(Y, 1) → θ + 1/θ as n → ∞ where θ ≥ 2",
-        "Y ∼ SpikedWigner(n, theta)\r\neig(Y, 1) -> theta +\r\n 1/theta\r\nas n -> oo\r\nwhere theta >= 2\r\n",
-        "\ufeffY ~ SpikedWigner(n,\n\ttheta = theta);;\u00a0eig(Y, k = 1) -> theta + 1/theta where theta >= 2 as n -> oo",
-        "L = eig(Y, 1)  # the outlier\nY ~ SpikedWigner(n, theta)\nL -> theta + 1/theta as n -> oo where theta >= 2",
+        "Y ∼ SpikedWigner(n, theta)\r\neig(Y, 1) -> theta +\r\n 1/theta\r\n"
+        "as n -> oo\r\nwhere theta >= 2\r\n",
+        "\ufeffY ~ SpikedWigner(n,\n\ttheta = theta);;\u00a0eig(Y, k = 1) -> theta + 1/theta "
+        "where theta >= 2 as n -> oo",
+        "L = eig(Y, 1)  # the outlier\nY ~ SpikedWigner(n, theta)\n"
+        "L -> theta + 1/theta as n -> oo where theta >= 2",
     ],
 )
 def test_spellings_of_one_claim_agree(spelling):
