@@ -10,6 +10,11 @@ from asymptotica.language.printing import value_text
 
 Outcome = Literal["supported", "refuted", "inconclusive"]
 
+NO_POINT = (
+    "Nothing was found that meets the hypotheses and has a value. "
+    "A parameter t is positive unless the claim has: t in Real."
+)
+
 
 @dataclass(frozen=True)
 class Deviation:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from asymptotica.checks.evidence import Evidence, sentence
+from asymptotica.checks.evidence import NO_POINT, Evidence, sentence
 from asymptotica.checks.points import choose_points
 from asymptotica.checks.sampling.estimates import Estimator
 from asymptotica.checks.search import judge_relation
@@ -32,7 +32,7 @@ def judge_mixed(trial: Trial) -> Evidence:
         except Undefined:
             continue
     order = ("refuted", "inconclusive", "supported")
-    nothing = Evidence("inconclusive", "No point was found that meets the hypotheses and has a value.")
+    nothing = Evidence("inconclusive", NO_POINT)
     return min(found, key=lambda e: (order.index(e.outcome), -(e.resolution or 0)), default=nothing)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from asymptotica import numerics
-from asymptotica.checks.evidence import Evidence, at_text, point_text
+from asymptotica.checks.evidence import NO_POINT, Evidence, at_text, point_text
 from asymptotica.checks.points import Place, choose_places, is_interior, place_of
 from asymptotica.checks.sampling.members import NeverMet
 from asymptotica.checks.trial import TARGET_RESOLUTION, Trial
@@ -78,7 +78,7 @@ def survey(
 
 def _conclude(trial: Trial, sites: list[_Site]) -> Evidence:
     if not sites:
-        return Evidence("inconclusive", "No point was found that meets the hypotheses and has a value.")
+        return Evidence("inconclusive", NO_POINT)
     refuted = [site for site in sites if site.evidence.outcome == "refuted"]
     supported = [site for site in sites if site.evidence.outcome == "supported"]
     undecided = [site for site in sites if site.evidence.outcome == "inconclusive"]

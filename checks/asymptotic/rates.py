@@ -60,7 +60,8 @@ def power(exponent: float) -> Rate:
 
 
 def _height(value: Fraction) -> float:
-    return float(min(max(value, -value, 1 / value, -1 / value), 10**100))
+    size = value if value > 0 else -value
+    return float(min(max(size, 1 / size), Fraction(10**100)))
 
 
 class Character:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from asymptotica.checks.evidence import Deviation, Evidence, at_text, percent
+from asymptotica.checks.evidence import NO_POINT, Deviation, Evidence, at_text, percent
 from asymptotica.checks.search.comparisons import Comparison
 from asymptotica.checks.search.hunt import Hunt
 from asymptotica.checks.search.precision import Values
@@ -109,7 +109,7 @@ def _unmet(hunt: Hunt, undefined: Sequence[tuple[Point, str]]) -> Evidence | Non
     if any(site.met for site in hunt.sites):
         return None
     if any(site.defined for site in hunt.sites) or not (hunt.sites or undefined or hunt.skipped):
-        return Evidence("inconclusive", "Nothing was found that meets the hypotheses and has a value.")
+        return Evidence("inconclusive", NO_POINT)
     if undefined:
         return Evidence("inconclusive", f"The claim has no value at any point tried: {undefined[-1][1]}.")
     return Evidence("inconclusive", "The claim could not be evaluated at any point; try smaller sizes.")
