@@ -232,6 +232,13 @@ class Context:
         finally:
             del self.ledger[mark:]
 
+    @contextmanager
+    def uncited(self) -> Iterator[None]:
+        """For routine work inside a theorem's proof: its conditions are kept, but not what it cites."""
+        mark = len(self.ledger)
+        yield
+        self.ledger[mark:] = [entry for entry in self.ledger[mark:] if entry.kind != "theorem"]
+
     # Asking the engines
 
     def attempt(self, work: Callable[[], Any]) -> Any:

@@ -36,6 +36,7 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sympy.re: mpmath.re, sympy.im: mpmath.im, sympy.conjugate: mpmath.conj,
     sympy.uppergamma: mpmath.gammainc, sympy.lowergamma: lambda a, x: mpmath.gammainc(a, 0, x),
 }  # fmt: skip
+_FLATTENING = (sympy.exp, sympy.erf, sympy.erfc, sympy.cos, sympy.cosh, sympy.tanh, sympy.uppergamma)
 _RELATIONS = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
     "==": operator.eq, "!=": operator.ne,
@@ -46,6 +47,21 @@ _RELATIONS = {
 def _called(function: Callable[..., Any], precision: int, *args: Any) -> Any:
     with mpmath.workprec(precision):
         return function(*args)
+
+
+def _rounding(size: Any, causes: list[Any]) -> Any:
+    """An error in the last digits, for a value that has swallowed a small part whole, as 1 + e⁻⁹⁰⁰ does.
+
+    Without it the loss would be the same at every precision, and so pass for confirmed. It depends on its
+    causes, so that two such errors do not cancel.
+    """
+    return size * mpmath.eps * (2 + hash(tuple(causes)) % 1009)
+
+
+def _total(terms: list[Any]) -> Any:
+    total, sizes = mpmath.fsum(terms), [abs(term) for term in terms if term]
+    is_lossy = sizes and mpmath.isfinite(total) and min(sizes) < max(sizes) * mpmath.eps
+    return total + _rounding(max(sizes), terms) if is_lossy else total
 
 
 class _Evaluator:
@@ -86,10 +102,10 @@ class _Evaluator:
                 nearest = int(mpmath.nint(self.value(formula.args[0], at)))
                 side = self._sign(formula.args[0] - nearest, at)
                 return mpmath.mpf(nearest + (min if isinstance(formula, sympy.floor) else max)(side, 0))
-            case sympy.Add() | sympy.Mul():
-                return (mpmath.fsum if formula.is_Add else mpmath.fprod)(
-                    self.value(a, at) for a in formula.args
-                )
+            case sympy.Add():
+                return _total([self.value(a, at) for a in formula.args])
+            case sympy.Mul():
+                return mpmath.fprod(self.value(a, at) for a in formula.args)
         return self._applied(formula, at)
 
     def _applied(self, formula: sympy.Expr, at: Values) -> Any:
@@ -111,7 +127,8 @@ class _Evaluator:
             raise Unknown("the formula is undefined here") from None
         if not mpmath.isfinite(result):
             raise Unknown("the formula is undefined here")
-        return result
+        is_flat = formula.func in _FLATTENING and args[-1] and result == mpmath.nint(result)
+        return result + _rounding(result, args) if is_flat else result
 
     def _repeated(self, formula: sympy.Expr, at: Values) -> Any:
         *inner, (index, first, last) = formula.limits
@@ -121,7 +138,7 @@ class _Evaluator:
             raise Unknown("the sum is too long to evaluate")
         steps = range(int(mpmath.nint(ends[0])), int(mpmath.nint(ends[1])) + 1)
         terms = (self.value(term, {**at, index: sympy.Integer(i)}) for i in steps)
-        return (mpmath.fsum if isinstance(formula, sympy.Sum) else mpmath.fprod)(terms)
+        return _total(list(terms)) if isinstance(formula, sympy.Sum) else mpmath.fprod(terms)
 
     def _sign(self, formula: sympy.Expr, at: Values) -> int:
         """0 where the value shrinks with the rounding error."""

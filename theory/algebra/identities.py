@@ -198,6 +198,8 @@ def _split(value: sympy.Expr, facts: Facts) -> sympy.Expr:
         return value
     value = _rebuilt(value, [_split(arg, facts) for arg in value.args])
     match value:
+        case sympy.Pow() if _is_nested_root(value) and (plain := sympy.sqrtdenest(value)) != value:
+            return plain
         case sympy.Pow() if not value.exp.is_Integer and value.base != -1:
             parts = _positive_factors(value.base, facts, whole=bool(value.exp.is_integer))
             return sympy.Mul(*(f ** sympy.expand(k * value.exp) for f, k in parts))
@@ -211,6 +213,12 @@ def _split(value: sympy.Expr, facts: Facts) -> sympy.Expr:
         case sympy.Function() if not isinstance(value, sympy.gamma | sympy.polygamma):
             return value.func(*map(cancelled, value.args))
     return value
+
+
+def _is_nested_root(value: sympy.Pow) -> bool:
+    """Whether it is √(a + b√c) or its inverse, for rational a, b and c."""
+    rest = value.base.as_coeff_Add()[1]
+    return bool(abs(value.exp) == sympy.S.Half and value.base.is_Add and (rest**2).is_Rational)
 
 
 def exponential(term: sympy.Expr) -> sympy.Expr:

@@ -43,6 +43,7 @@ _MATRIX_FUNCTIONS = frozenset({"pinv", "expm", "sqrtm", "eigvec"})
 _ALONG_AXES = ("SpikedCovariance", "SpikedWigner")
 _PARTS = frozenset({"noise", "latent", "data"})
 _MAX_POWER = 40
+_MAX_BOUNDS = 8
 
 
 def read_array(ctx: Context, node: Expr) -> Array:
@@ -234,9 +235,29 @@ def _square_factors(P: Array) -> list[Letter] | None:
     return list(word) if not others and all(letter.rows == letter.columns for letter in word) else None
 
 
+def _may_have_full_rank(P: Array) -> sympy.Basic:
+    """The rank of a product is at most its narrowest size, and that of a sum at most the sum of the ranks."""
+
+    def sizes(letter: Letter) -> tuple[Expr, ...]:
+        is_gram = isinstance(letter.node, Random) and letter.node.law.op in _PSD
+        return (letter.rows, _family(letter.node).args[0]) if is_gram else (letter.rows,)
+
+    ctx, n = P.ctx, P.ctx.scalar(P.rows)
+    widths = [{ctx.scalar(size) for letter in word for size in sizes(letter)} - {n} for word in P.terms]
+    if not all(widths):
+        return sympy.true
+    return sympy.And(
+        *(
+            compared(sum(choice) - n, ">=")
+            for choice in itertools.islice(itertools.product(*widths), _MAX_BOUNDS)
+        )
+    )
+
+
 def inverse(P: Array) -> Array:
     ctx = P.ctx
     ctx.defined(compared(determinant(P), "!="), "a matrix is singular")
+    ctx.defined(_may_have_full_rank(P), "a matrix is singular")
     if not P.shape or list(P.terms) == [()]:
         return Array(ctx, {(): 1 / P.value}, P.shape)
     letters = _square_factors(P)

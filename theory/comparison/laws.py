@@ -97,4 +97,4 @@ def judge_law(ctx: Context, witnesses: Witnesses, statement: ExactLaw | LimitLaw
         ctx.moving
     ):
         raise Unknown("a limit law cannot depend on the moving parameter")
-    yield conclude(ctx, witnesses, partial(_compare, found, stated), f"the derived law is {law_text(found)}")
+    yield conclude(ctx, witnesses, partial(_compare, found, stated), f"the derived law is {law_text(stated)}")

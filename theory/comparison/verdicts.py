@@ -12,7 +12,7 @@ from typing import Any, Literal
 import sympy
 
 from asymptotica.language.tree import averages
-from asymptotica.theory.algebra.evaluation import evaluate
+from asymptotica.theory.algebra.evaluation import evaluate, sign_at
 from asymptotica.theory.algebra.facts import Facts
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Entry, Opinion, Unknown
@@ -108,9 +108,11 @@ def opinion(
 def _account(failure: Failure, witness: Witness) -> str:
     def shown(value: sympy.Expr) -> str:
         try:
-            return f"{complex(evaluate(value, witness.values)).real:.10g}".replace("inf", "oo")
+            number = complex(evaluate(value, witness.values)).real
         except Unknown:
             return text(value)
+        is_rounding = abs(number) < 1 and not sign_at(value, witness.values)
+        return "0" if is_rounding else f"{number:.10g}".replace("inf", "oo")
 
     account = failure.account.format(*map(shown, failure.values))
     return f"at {witness}, {account}" if str(witness) else account

@@ -19,7 +19,7 @@ from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.chains import to_scalar
 from asymptotica.theory.moments.formulas import without_signs
-from asymptotica.theory.moments.letters import Leg, Letter, Source
+from asymptotica.theory.moments.letters import LEFT, Leg, Letter, Source
 from asymptotica.theory.moments.networks import Component, Draft
 from asymptotica.theory.moments.polynomials import Polynomial, Statistic
 from asymptotica.theory.moments.reading import Reader
@@ -32,6 +32,7 @@ class Asymptotics:
         self.fluctuations = Fluctuations(self.reader)
         self.noises: dict[Source, Noise] = {}
         self.signs: list[sp.Symbol] = []  # each is ±1
+        self.phases: dict[tuple[Source, Polynomial], sp.Symbol] = {}  # of a'v, for a complex eigenvector v
         self._known: dict[object, sp.Expr] = {}
         self._spectra: dict[Polynomial, Spectrum | Convolution | FixedSize] = {}
 
@@ -74,7 +75,10 @@ class Asymptotics:
 
     def value(self, scalar: Polynomial) -> sp.Expr:
         terms = (weight * sp.Mul(*map(self._component, network)) for weight, network in scalar)
-        return self.formula(sp.Add(*terms))
+        value = self.formula(sp.Add(*terms))
+        if value.has(*self.phases.values()):
+            raise Unknown("the phases of the entries of a complex eigenvector are not known")
+        return value
 
     def _statistic(self, s: Statistic) -> sp.Expr:
         if s not in self._known:
@@ -156,12 +160,11 @@ class Asymptotics:
     def _without(self, part: Component, source: Source) -> Polynomial:
         """What is left when the one letter of a source is cut out."""
         draft = Draft.of([part])
-        (_, at), *others = draft.take_letters(source)
+        (letter, at), *others = draft.take_letters(source)
         if others:
             raise Unknown("no rule gives the limit of a product with one matrix in two places")
-        draft.factors += [
-            (Leg(axis), (i,)) for axis, i in enumerate(at) if source.kind != "opaque" or not axis
-        ]
+        free = [at[letter.sides.index(LEFT)]] if source.kind == "opaque" else at
+        draft.factors += [(Leg(axis), (i,)) for axis, i in enumerate(free)]
         return Polynomial.total(self.reader.algebra, [self.reader.algebra.canonical(draft)])
 
     def _opaque(self, part: Component, letter: Letter) -> sp.Expr:
@@ -175,4 +178,11 @@ class Asymptotics:
         if any(source.kind == "opaque" for source in a.sources):
             raise Unknown("no rule gives the angle between two eigenvectors")
         size = sp.sqrt(spectrum.overlap(s.k, a))
-        return size if a == models.basis(a.algebra, 1, s.sizes[0]) else size * self._sign(s)
+        if a == models.basis(a.algebra, 1, s.sizes[0]):
+            return size
+        if not letter.source.complex:
+            return size * self._sign(s)
+        if a != a.conjugate:
+            raise Unknown("no rule gives the angle between an eigenvector and a complex vector")
+        phase = self.phases.setdefault((letter.source, a), sp.Dummy("phase"))
+        return size * phase if letter.sides[0] == LEFT else size / phase

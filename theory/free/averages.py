@@ -94,14 +94,29 @@ def _expected(fluctuations: Fluctuations, value: sp.Expr, bounded: bool) -> sp.E
     if tame and value.is_polynomial(*symbols):
         terms = sp.Poly(value, *symbols).as_dict(native=False)
         if len(terms) <= MAX_MONOMIALS:
+            monomials = {sp.Mul(*map(sp.Pow, symbols, powers)): c for powers, c in terms.items()}
+            swamped = ctx.attempt(lambda: _swamped(fluctuations, monomials)) or ()
             return sp.Add(
                 *(
-                    c * _moment(fluctuations, sp.Mul(*map(sp.Pow, symbols, powers)))
-                    for powers, c in terms.items()
+                    c
+                    * (
+                        fluctuations.new(Fluctuation(frozenset()))
+                        if z in swamped
+                        else _moment(fluctuations, z)
+                    )
+                    for z, c in monomials.items()
                 )
             )
     scale = sp.S.One if bounded else ctx.moving ** _majorant(fluctuations, value)
     return scale * (_mean(fluctuations, fluctuations.limit(value / scale)) + fluctuations.small())
+
+
+def _swamped(fluctuations: Fluctuations, monomials: dict[sp.Expr, sp.Expr]) -> set[sp.Expr]:
+    """The monomials whose terms are smaller than the error in the mean of another, and so need no limit."""
+    orders = {z: leading(fluctuations.ctx, c)[1] for z, c in monomials.items() if z != 1}
+    refined = {z for z, known in fluctuations.known.items() if known.bias}
+    error = max((k - sp.S.Half * int(z in refined) for z, k in orders.items()), default=0)
+    return {z for z, k in orders.items() if k < error}
 
 
 def _moment(fluctuations: Fluctuations, monomial: sp.Expr) -> sp.Expr:
@@ -110,6 +125,8 @@ def _moment(fluctuations: Fluctuations, monomial: sp.Expr) -> sp.Expr:
         return monomial
     if known is not None and known.bias is not None and (bias := ctx.attempt(known.bias)) is not None:
         return (bias + fluctuations.small()) / sp.sqrt(ctx.moving)
+    if known is not None and known.gaussian and (mean := ctx.attempt(known.mean)) is not None:
+        return mean + fluctuations.small()
     z, k = monomial.as_base_exp()
     basic = fluctuations.variables.laws.get(fluctuations.known[z].law) if z in fluctuations.known else None
     if basic and basic.law and basic.law.name == "TracyWidom" and k <= 2:

@@ -111,8 +111,7 @@ class Bulk:
                 singular[z, m - j] = (
                     (-1) ** (m - j) * reduce(derivative, [x] * j, regular).xreplace({x: z}) / sp.factorial(j)
                 )
-        poles = (weight / (z - x) ** m for (z, m), weight in singular.items() if m)
-        polynomial = factored(f - sp.Add(*poles))
+        polynomial = factored(sp.quo(numerator, denominator, x) if roots else f)
         terms = ((factored(weight), z, m) for (z, m), weight in singular.items())
         return polynomial, [term for term in terms if term[0] != 0]
 

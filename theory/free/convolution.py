@@ -108,37 +108,35 @@ class Convolution:
         if side < 0 and not all(holds(ctx, c < 1) for c in self.ratios):
             edge = sp.S.Zero
         else:
-            points = [(-side * t, t) for t in self._critical_points() if holds(ctx, side * t > 0)]
+            points = [(-side * t, t) for t in self._critical_points(int(side))]
             if not points:
                 raise Unknown(_NO_RULE)
             edge = factored(sp.radsimp(sp.together(self.z.subs(_T, ranked(ctx, points)[0][1][0]))))
         ctx.theorem("strong asymptotic freeness (Haagerup and Thorbjørnsen; Anderson)")
         return self.shift + self.scale * (edge + self.asymptotics.fluctuations.small(tame=self.tame))
 
-    def _critical_points(self) -> list[sp.Expr]:
-        points = []
-        for factor in sp.Mul.make_args(sp.numer(factored(self.z.diff(_T)))):
-            base = factor.as_base_exp()[0]
-            if base.has(_T):
-                points += self._real_roots(sp.Poly(base, _T))
-        return points
+    def _critical_points(self, side: int) -> list[sp.Expr]:
+        factors = sp.Mul.make_args(sp.numer(factored(self.z.diff(_T))))
+        bases = (base for base, _ in (factor.as_base_exp() for factor in factors) if base.has(_T))
+        return [t for base in bases for t in self._roots(sp.Poly(base, _T), side)]
 
-    def _real_roots(self, equation: sp.Poly) -> list[sp.Expr]:
+    def _roots(self, equation: sp.Poly, side: int) -> list[sp.Expr]:
+        """The real roots on one side of 0. Their signs are read from the coefficients, not from radicals."""
         ctx, (a, *rest) = self.ctx, equation.all_coeffs()
         if not holds(ctx, sp.Ne(a, 0)):
-            return self._real_roots(sp.Poly(rest, _T)) if len(rest) > 1 else []
+            return self._roots(sp.Poly(rest, _T), side) if len(rest) > 1 else []
         if len(rest) == 1:
-            return [-rest[0] / a]
+            return [-rest[0] / a] if holds(ctx, side * a * rest[0] < 0) else []
         if len(rest) == 4 and rest[0] == rest[2] == 0:
-            squares = self._real_roots(sp.Poly([a, rest[1], rest[3]], _T))
-            return [
-                sign * sp.sqrt(square) for square in squares if holds(ctx, square > 0) for sign in (1, -1)
-            ]
+            return [side * sp.sqrt(square) for square in self._roots(sp.Poly([a, rest[1], rest[3]], _T), 1)]
         if len(rest) > 2:
             raise Unknown("the edge is a root of an equation of degree 3 or more")
-        discriminant = rest[0] ** 2 - 4 * a * rest[1]
-        return [
-            (s * square_root(ctx, discriminant) - rest[0]) / (2 * a)
-            for s in (1, -1)
-            if holds(ctx, discriminant >= 0)
-        ]
+        b, c = rest
+        outer = side if holds(ctx, a > 0) else -side
+        if holds(ctx, a * c < 0):
+            signs = [outer]
+        elif holds(ctx, side * a * b < 0) and holds(ctx, b**2 >= 4 * a * c):
+            signs = [outer, -outer] if holds(ctx, a * c > 0) else [outer]
+        else:
+            signs = []
+        return [(s * square_root(ctx, b**2 - 4 * a * c) - b) / (2 * a) for s in signs]

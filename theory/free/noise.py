@@ -6,6 +6,8 @@ from functools import cache, cached_property, partial
 
 import sympy as sp
 
+from asymptotica.language.statements import Limit, Statement
+from asymptotica.language.tree import Expr, is_call
 from asymptotica.theory.context import Context
 from asymptotica.theory.free.bulk import Bulk
 from asymptotica.theory.free.fluctuations import Fluctuation, Fluctuations
@@ -19,6 +21,8 @@ from asymptotica.theory.moments.polynomials import Polynomial
 
 Evaluate = Callable[[Polynomial], sp.Expr]
 _EIGENVALUE, _POSITIVE_EIGENVALUE = sp.Dummy("x", real=True), sp.Dummy("x", positive=True)
+ISOTROPIC_LAW = "the isotropic law: a'·f(M)·b is close to a'b times the mean of f over the bulk"
+_TRACY_WIDOM = "edge fluctuations of order n^(−2/3) (Tracy and Widom; Johnstone; Bloemendal and Virág)"
 Z, Y = sp.Dummy("z", real=True), sp.Dummy("y", real=True)
 """A point outside the bulk, and its parameter: Z = a + Y + b/Y."""
 
@@ -28,6 +32,17 @@ def has_all_moments(ctx: Context, source: Source) -> bool:
     if law is None:
         return source.kind in ("gaussian", "haar", "fixed")
     return law.name != "StudentT" and not sp.Tuple(*law.args).has(ctx.moving)
+
+
+def _asks_only_for_edges(statement: Statement) -> bool:
+    """Whether it is the limit of a product of eigenvalues, in which no leading term can cancel."""
+
+    def is_product(node: Expr) -> bool:
+        if not node.is_random or is_call(node, "eig", "sv", "opnorm"):
+            return True
+        return is_call(node, "mul", "div", "neg", "sqrt") and all(map(is_product, node.children))
+
+    return isinstance(statement, Limit) and statement.left.is_random and is_product(statement.left)
 
 
 class Noise:
@@ -178,7 +193,7 @@ class Noise:
         if not (low_rank or self.gaussian) or ctx.attempt(lambda: self.total(factored(f**2))) is None:
             raise Unknown("no rule gives the limit of this form in a function of a random matrix")
         self.confined()
-        ctx.theorem("the isotropic law: a'·f(M)·b is close to a'b times the mean of f over the bulk")
+        ctx.theorem(ISOTROPIC_LAW)
         centre = self.evaluate(R.trace) * self.trace(f) / size if sides[0] == sides[1] else sp.S.Zero
         norm, scale = sp.sqrt(order(ctx, self.evaluate(R.squared_norm))), order(ctx, f)
         sources = self.members | set(R.sources)
@@ -228,7 +243,8 @@ class Noise:
         law = (
             self.fluctuations.variables.draw(Law("TracyWidom", (sp.S(self.source.beta),))) if named else None
         )
-        ctx.theorem("edge fluctuations of order n^(−2/3) (Tracy and Widom; Johnstone; Bloemendal and Virág)")
+        if not _asks_only_for_edges(ctx.claim.statement):
+            ctx.theorem(_TRACY_WIDOM)
         z = new(Fluctuation(self.members, law=law, spread=True, tame=tame))
         return edge + side * width * self.long ** sp.Rational(-2, 3) * z
 

@@ -9,12 +9,12 @@ import sympy as sp
 
 from asymptotica.theory.free.fluctuations import Fluctuation
 from asymptotica.theory.free.noise import Noise, has_all_moments
-from asymptotica.theory.free.orders import general_limit, leading, order, settled
+from asymptotica.theory.free.orders import general_limit, grows, leading, order, settled
 from asymptotica.theory.free.spikes import Root, Spikes, outer_products
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments import functions, models
 from asymptotica.theory.moments.cases import holds
-from asymptotica.theory.moments.formulas import derivative, factored
+from asymptotica.theory.moments.formulas import derivative, factored, is_finite
 from asymptotica.theory.moments.letters import Letter
 from asymptotica.theory.moments.polynomials import Polynomial
 
@@ -156,6 +156,11 @@ class Spectrum:
 
     def eigenvalue(self, k: sp.Expr) -> sp.Expr:
         noise, x = self.noise, self.noise.x
+        if not grows(self.ctx, noise.count):  # the bulk has only so many eigenvalues that are not 0
+            if self.low_rank.terms:
+                raise Unknown("outliers are derived where both sizes of the noise grow")
+            if not k.has(self.ctx.moving) and holds(self.ctx, self.direction * k > noise.count):
+                return self._of(sp.S.Zero)
         if not self.low_rank.terms:
             if noise.source.hermitian and self.f == self._of(-x):
                 return self._folded(k)
@@ -249,8 +254,24 @@ class Spectrum:
             return value
         if not f(self.shift).is_finite and self.noise.is_square:
             raise Unknown("the function is singular at the hard edge")
+        if self._has_outlier_at_pole(self.spikes, f(self.f)):
+            raise Unknown("an outlier tends to a pole of the function")
         error = self.size * self.noise.size_of(f(self.f)) * self.fluctuations.small(self.M.sources)
         return self.fluctuations.centre(value) + error
+
+    def _has_outlier_at_pole(self, spikes: Spikes, f: sp.Expr) -> bool:
+        """Whether one eigenvalue may outweigh the rest. An outlier keeps n^(−1/2) from any point but 0."""
+        ctx, x = self.ctx, self.noise.x
+        parts = ctx.attempt(lambda: self.noise.bulk.parts(f, x))
+        if parts is None:
+            poles = [] if is_finite(f.subs(x, 0)) else [sp.S.Zero]
+        else:
+            poles = [self.noise.limit(z) for _, z, m in parts[1] if m > 1 or (m and z == 0)]
+        return any(
+            holds(ctx, sp.Eq(spikes.position(root), z)) and holds(ctx, spikes.margin(root) > 0)
+            for z in poles
+            for root in spikes.roots
+        )
 
     def pick(self) -> sp.Expr:
         """An eigenvalue picked uniformly. A perturbation of finite rank does not change its limit law."""

@@ -12,9 +12,10 @@ from functools import cache, cached_property
 
 import sympy as sp
 
+from asymptotica.theory.algebra.facts import Facts, compared
 from asymptotica.theory.free.bulk import square_root
 from asymptotica.theory.free.fluctuations import Fluctuation
-from asymptotica.theory.free.noise import Noise, Y, Z
+from asymptotica.theory.free.noise import ISOTROPIC_LAW, Noise, Y, Z
 from asymptotica.theory.free.orders import general_limit, leading, order, settled
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.cases import holds, ranked
@@ -22,6 +23,7 @@ from asymptotica.theory.moments.formulas import derivative, factored
 from asymptotica.theory.moments.functions import of_matrix
 from asymptotica.theory.moments.polynomials import Polynomial
 from asymptotica.theory.printing import text
+from asymptotica.theory.printing.tidying import tidied_condition
 
 MAX_RANK = 12
 MAX_BLOCK = 4
@@ -72,13 +74,15 @@ class Spikes:
         entries = []
         for scalar, column, row in outer_products(low_rank):
             (k, a), (l, b) = self._vector(column), self._vector(row)
-            entries.append((k, l, noise.evaluate(scalar) * a * b))
+            with self.ctx.uncited():
+                entries.append((k, l, noise.evaluate(scalar) * a * b))
         if len(self.vectors) > MAX_RANK:
             raise Unknown(f"outliers are derived for perturbations of rank up to {MAX_RANK}")
         self.C = sp.zeros(len(self.vectors))
         for k, l, value in entries:
             self.C[k, l] += value
         gram = sp.Matrix([[self._form(a, b) for b in self.vectors] for a in self.vectors])
+        self.ctx.theorem(ISOTROPIC_LAW)
         self.A = sp.eye(len(self.vectors)) - gram * self.C
         if any(self.fluctuations.among(self._limit(entry)) for entry in (*gram, *self.C)):
             raise Unknown("the strength of a spike stays random")
@@ -94,7 +98,8 @@ class Spikes:
         )
 
     def _norm(self, vector: Polynomial) -> sp.Expr:
-        return sp.sqrt(order(self.ctx, self.noise.evaluate(vector.squared_norm)))
+        with self.ctx.uncited():
+            return sp.sqrt(order(self.ctx, self.noise.evaluate(vector.squared_norm)))
 
     def _vector(self, vector: Polynomial) -> tuple[int, sp.Expr]:
         """Its place among the vectors, which are scaled to a norm of order 1, and that scale."""
@@ -105,7 +110,8 @@ class Spikes:
 
     def _form(self, a: Polynomial, b: Polynomial) -> sp.Expr:
         assert self.resolvent is not None
-        return self.noise.evaluate(a.adjoint @ self.resolvent @ b).xreplace({Z: self.noise.bulk.z(Y)})
+        with self.ctx.uncited():
+            return self.noise.evaluate(a.adjoint @ self.resolvent @ b).xreplace({Z: self.noise.bulk.z(Y)})
 
     @cached_property
     def roots(self) -> list[Root]:
@@ -140,10 +146,20 @@ class Spikes:
         """Those above (1) or below (−1) the bulk, outermost first. Equal ones are grouped."""
         roots = [root for root in self.roots if holds(self.ctx, side * root.limit > 0)]
         for root in roots:
-            position, margin = text(self.position(root)), text(self.margin(root))
-            self.ctx.step(f"The secular equation has an outlier at {position} if {margin} > 0.")
+            self.ctx.step(self._account(root))
         outside = [(side * root.limit, root) for root in roots if holds(self.ctx, self.margin(root) > 0)]
         return [group for _, group in ranked(self.ctx, outside)]
+
+    def _account(self, root: Root) -> str:
+        margin, found = (
+            self.margin(root),
+            f"The secular equation gives an outlier at {text(self.position(root))}",
+        )
+        if not margin.is_number:
+            return f"{found} if {text(tidied_condition(compared(margin, '>'), Facts()))}, and otherwise none."
+        if margin.is_positive:
+            return f"{found}."
+        return f"A spike is {'at' if margin == 0 else 'below'} the threshold, and gives no outlier."
 
     def position(self, root: Root) -> sp.Expr:
         return factored(self.noise.limit(self.noise.bulk.z(root.y)))

@@ -24,7 +24,8 @@ def polynomial(fluctuations: Fluctuations, part: Component) -> sp.Expr:
     if scale is not None:
         ctx.theorem("traces of words are asymptotically normal (second-order freeness)")
     else:
-        second = ctx.attempt(lambda: to_scalar(averager.mean(value * value.conjugate)))
+        with ctx.uncited():
+            second = ctx.attempt(lambda: to_scalar(averager.mean(value * value.conjugate)))
         if second is None and terms is not None:
             ctx.theorem("the law of large numbers")
             return mean + terms * fluctuations.small(part.sources)

@@ -42,6 +42,8 @@ class Averager:
         for source, network in itertools.product(inverted.intersection(order), value.terms):
             if (finite := integrability(self.ctx, source, network)) != sp.true:
                 self.ctx.require(finite, "the inverse Wishart moment is finite")
+        for source in filter(_heavy_sources(value).__contains__, order[1:]):
+            self._over(source, iter(value))  # raises if a moment is missing, which a factor 0 would hide
         for source in order:
             value = self._over(source, iter(value)).mapped(sp.factor_terms)
         return value
@@ -148,6 +150,17 @@ class Averager:
         gaussian = gaussian_line(self.ctx, source, line[0], draft, entries)
         radial = sp.Mul(*(gaussian.sizes[0] + sp.S(2 * k) / source.beta for k in range(len(entries) // 2)))
         return self._over(gaussian, iter([self.algebra.canonical(draft)])).scaled(1 / radial)
+
+
+def _heavy_sources(value: Polynomial) -> set[Source]:
+    """Those whose entries, or the functions taken of them, may lack a moment."""
+    return {
+        f.source
+        for part in value.components
+        for f in part.letters
+        if (f.source.entries and f.source.entries.name == "StudentT")
+        or not (f.sides or f.profile.is_polynomial(ENTRY))
+    }
 
 
 def _coincidences(source: Source, block: Sequence[Factor]) -> Iterator[tuple[int, Pairs]]:

@@ -75,7 +75,7 @@ def in_one_case(ctx: Context, work: Callable[[], Any], asked: Questions = ()) ->
         with ctx.within(case):
             result = ctx.attempt(lambda: in_one_case(ctx, work, (*asked, condition)))
         if result is not None:
-            ctx.require(case, "the answer is different otherwise")
+            ctx.require(case, "elsewhere the result takes another form")
             return result
     return None
 

@@ -33,6 +33,8 @@ def average(ctx: Context, node: Apply) -> sp.Expr | Expr:
     values = [indicator(arg) if node.op == "P" else reader.read(arg) for arg in node.args[:count]]
     given = [indicator(event) for event in node.args[count:]]
     mass = to_scalar(mean(reader, given[0])) if given else sp.S.One
+    if not is_finite(mass) or mass == 0:
+        raise Unknown("the condition is not known to have a positive probability")
 
     def expected(*factors: Polynomial) -> Polynomial:
         return mean(reader, reduce(Polynomial.__mul__, (*factors, *given))).scaled(1 / mass)

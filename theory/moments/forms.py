@@ -13,6 +13,7 @@ import sympy as sp
 
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.averaging import STANDARD_NORMAL
+from asymptotica.theory.moments.cases import holds
 from asymptotica.theory.moments.formulas import factored
 from asymptotica.theory.moments.letters import ENTRY, Source
 from asymptotica.theory.moments.networks import Network
@@ -66,10 +67,14 @@ class Forms:
 
     def _mean(self, value: Polynomial) -> sp.Expr:
         """A conditional mean. Its components are not split any further, so that equal ones cancel."""
-        return factored(self.reader.scalar(self.reader.averager.mean(value, self.sources), split=True))
+        return factored(self.reader.scalar(self._given_the_rest(value), split=True))
+
+    def _given_the_rest(self, value: Polynomial) -> Polynomial:
+        with self.reader.ctx.uncited():
+            return self.reader.averager.mean(value, self.sources)
 
     def _centred(self, value: Polynomial) -> Polynomial:
-        return value - self.reader.averager.mean(value, self.sources)
+        return value - self._given_the_rest(value)
 
     def _in_basis(self, form: Polynomial, basis: _Basis, *, linear: bool) -> sp.Expr:
         value, rest = self._mean(form), self._centred(form)
@@ -99,5 +104,7 @@ class Forms:
         if self.reader.among(dof):
             raise Unknown("the quadratic form has a random rank")
         ctx.theorem("Cochran's theorem")
-        ctx.defined(dof > 0, "the quadratic form is not zero")
+        constant, varying = dof.as_coeff_Add()
+        if holds(ctx, sp.Eq(varying, -constant)):  # a form of rank 0, as a sample variance is at n = 1
+            return -scale * dof
         return scale * (self.variables.draw(Law("ChiSquared", (dof,))) - dof)

@@ -231,7 +231,8 @@ class Reader:
             case op, _ if op in (*spectral.FUNCTIONS, "pinv", "matpow"):
                 return spectral.matrix_function(self, node)
             case "eigvec", [a, k] if node.is_random:
-                source = Source(node, "opaque", (self._size(a), sp.S.One), isometry=True)
+                is_complex = any(source.complex for source in self.read(a).sources)
+                source = Source(node, "opaque", (self._size(a), sp.S.One), complex=is_complex, isometry=True)
                 self.opaque[source] = Statistic("eigvec", self.read(a), (self._size(a),), self.formula(k))
                 return models.plain(algebra, source)
         return None

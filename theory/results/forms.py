@@ -118,7 +118,9 @@ def law(ctx: Context, node: Expr) -> Result:
     pieces = by_cases(ctx, one)
     shift, scale, *args = pieces.unzipped()
     left = node if shift == 0 else apply("add", node, ctx.tree(-shift))
-    if scale != 1:
+    if scale == -1:
+        left = apply("neg", left)
+    elif scale != 1:
         is_small = sympy.count_ops(1 / scale) < sympy.count_ops(scale)
         left = apply("mul", ctx.tree(1 / scale), left) if is_small else apply("div", left, ctx.tree(scale))
     right = apply(found.name, *map(ctx.tree, args))

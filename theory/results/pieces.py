@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 import sympy
+from sympy.core.relational import Relational
 
 from asymptotica.language.tree import Expr, frees, is_call
 from asymptotica.theory.algebra.arrays import Array
@@ -54,6 +55,16 @@ def _needed(conditions: list[sympy.Basic], given: Facts) -> list[sympy.Basic]:
     return [tidied_condition(condition, Facts()) for condition in kept]
 
 
+def _as_one(condition: sympy.Basic, given: Facts) -> sympy.Basic:
+    """One comparison in the place of several, if it says the same: c >= 1 for c = 1 or c > 1."""
+    parts = sorted(condition.atoms(Relational), key=sympy.default_sort_key)
+    for part in parts if len(parts) > 1 else ():
+        for plain in (sympy.Rel(*part.args, op) for op in (">", ">=", "<", "<=")):
+            if given.assuming(plain).proves(condition) and given.assuming(condition).proves(plain):
+                return plain
+    return condition
+
+
 def by_cases(ctx: Context, work: Callable[[Facts], Any]) -> Pieces:
     where = [entry.value for entry in unmet_conditions(ctx)]
     base = ctx.facts.assuming(*where)
@@ -68,7 +79,7 @@ def by_cases(ctx: Context, work: Callable[[Facts], Any]) -> Pieces:
     remaining, merged = ctx.facts.assuming(*where), dict[Any, sympy.Basic]()
     for result in dict.fromkeys(result for result, _ in known):
         cases = [sympy.And(*_needed(case, remaining)) for other, case in known if other == result]
-        merged[result] = sympy.Or(*cases)
+        merged[result] = _as_one(sympy.Or(*cases), remaining)
     return Pieces(list(merged.items()), where)
 
 

@@ -8,7 +8,7 @@ import sympy
 from asymptotica.language import to_text
 from asymptotica.language.domains import sizes_in
 from asymptotica.language.statements import Expansion, Limit, LimitLaw
-from asymptotica.language.tree import Expr, apply, calls, difference, is_call, randoms
+from asymptotica.language.tree import ONE, Expr, apply, calls, difference, is_call, randoms
 from asymptotica.theory.algebra.facts import Facts
 from asymptotica.theory.algebra.identities import resolved
 from asymptotica.theory.comparison.verdicts import Failure, conclude
@@ -85,7 +85,8 @@ def fluctuates_too_much(ctx: Context) -> Opinion | None:
         case Limit(left, right, None) if not calls("oo", right):
             node, may_stay = difference(left, right), False
         case Expansion(left, right, remainder, little):
-            node, may_stay = apply("div", difference(left, right), remainder), not little
+            error, may_stay = difference(left, right), not little
+            node = error if remainder == ONE else apply("div", error, remainder)
         case LimitLaw(node):
             may_stay = True
         case _:

@@ -53,7 +53,7 @@ def eventual(value: sympy.Expr, x: sympy.Symbol, target: sympy.Expr, facts: Fact
         value = value.xreplace({choice: widening(lambda expand: expand.branch(choice), x, target, facts)})
     if value not in (sympy.oo, -sympy.oo) and is_wild(value):
         raise Unknown("no rule gives a finite value in some part of the region")
-    return value
+    return value.replace(sympy.erf, lambda z: 1 - sympy.erfc(z))  # a 1 must cancel before it hides the tail
 
 
 def _behaviour(expand: Expander, value: sympy.Expr) -> Behaviour:
