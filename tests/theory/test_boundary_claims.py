@@ -19,6 +19,7 @@ TWINS = [
     ("S ~ Wishart(m, n); eig(S, 2)/n -> 1/m as n -> oo where m >= {}", "2", "1"),
     ("X ~ Gaussian(n, 2*n); sv(X, -1)/sqrt(n) -> sqrt(2) {} 1 as n -> oo", "-", "+"),
     ("A ~ GOE(n); B ~ GOE(n); tr(inv(4*Id(n) - A - B))/n -> 1 {} sqrt(2)/2 as n -> oo", "-", "+"),
+    ("x ~ Gaussian(n); max(x/norm(x))*sqrt(n/log(n)) -> {} as n -> oo", "sqrt(2)", "oo"),
     (MILLS + "; P[Z > t] = f/t*(1 {} 1/t^2 + O(t^(-4))) as t -> oo", "-", "+"),
     (FISHER + "; eig(A*inv(B), 1) -> ((1 {} h)/(1 - c/2))^2 as n -> oo where c < 2", "+", "-"),
 ]
@@ -30,6 +31,10 @@ NEIGHBOURS = [
     ("x ~ Normal(0, 1); E[x | x > {} and x < 1] = 0", "-1", "2"),
     (SPIKED_GUE + "; {}^2 -> 3/4 as n -> oo", "abs(v[2])", "v[2]"),
     (SPIKED_GUE + "; im(v[{}]) -> 0 as n -> oo", "1", "2"),
+    ("x ~ Gaussian(n); P[max({}abs(x)) < 1] = (2*Phi(1) - 1)^n", "", "ones(n)*ones(n)'*"),
+    ("X ~ Gaussian(n, n); max({})/sqrt(log(n)) -> 2 as n -> oo", "X", "abs(X[1:n, 1])*ones(n)'"),
+    ("u ~ Sphere(n); x ~ Gaussian(n); E[{}] = 1", "norm(u)", "opnorm(norm(x)*Id(n))"),
+    ("Q ~ HaarOrthogonal(n); E[{}] = 1", "tr(Q*Q')/n", "opnorm(2*Q*Q')"),
     (HAT + "; tr(H) = p at n = 20, p = {}", "20", "50"),
     (HAT + "; p = {}*n; tr(H)/p -> 1 as n -> oo", "(1/2)", "2"),
     ("S ~ Wishart(20, {}); tr(S*inv(S)) > 0", "20", "21"),
@@ -59,6 +64,11 @@ def test_a_rule_stops_where_its_theorem_does(template, true, unsound):
 def test_a_tail_that_is_lost_in_rounding_refutes_nothing(template, true, wrong):
     assert decide(parse(template.format(true))).outcome != "refuted"
     assert decide(parse(template.format(wrong))).outcome == "refuted"
+
+
+def test_close_values_are_shown_to_the_digit_where_they_differ():
+    found = decide(parse("S ~ Wishart(n, 1); E[tr(S^2)] = 1 + 1/n at n = 10^12"))
+    assert "1.000000000002 and the right side is 1.000000000001" in found.summary
 
 
 def test_an_edge_that_is_zero_reads_plainly():

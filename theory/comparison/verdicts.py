@@ -5,10 +5,12 @@ that is `false` in every case and the hypotheses imply every side condition. It 
 which the case, its failure, the side conditions and the domain are all confirmed.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import mpmath
 import sympy
 
 from asymptotica.language.tree import averages
@@ -19,6 +21,7 @@ from asymptotica.theory.ledger import Entry, Opinion, Unknown
 from asymptotica.theory.printing import text
 from asymptotica.theory.witnesses import Witness, Witnesses
 
+_DIGITS = (10, 20, 40)
 CONDITIONAL = "it is derived where"
 UNSETTLED = "it was neither proved nor shown to fail at any point"
 NOWHERE = "no point was found at which the hypotheses hold and the claim is defined"
@@ -106,13 +109,17 @@ def opinion(
 
 
 def _account(failure: Failure, witness: Witness) -> str:
-    def shown(value: sympy.Expr) -> str:
+    """Values are shown to as many digits as tell them apart."""
+
+    def shown(value: sympy.Expr, digits: int) -> str:
         try:
-            number = complex(evaluate(value, witness.values)).real
+            number = evaluate(value, witness.values).real
         except Unknown:
             return text(value)
-        is_rounding = abs(number) < 1 and not sign_at(value, witness.values)
-        return "0" if is_rounding else f"{number:.10g}".replace("inf", "oo")
+        if abs(number) < 1 and not sign_at(value, witness.values):
+            return "0"
+        return re.sub(r"\.0(?=e|$)", "", mpmath.nstr(number, digits)).replace("inf", "oo").lstrip("+")
 
-    account = failure.account.format(*map(shown, failure.values))
+    spellings = [[shown(value, digits) for value in failure.values] for digits in _DIGITS]
+    account = failure.account.format(*max(spellings, key=lambda values: len(set(values))))
     return f"at {witness}, {account}" if str(witness) else account

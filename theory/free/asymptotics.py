@@ -82,7 +82,8 @@ class Asymptotics:
 
     def _statistic(self, s: Statistic) -> sp.Expr:
         if s not in self._known:
-            self._known[s] = self._expanded(s)
+            value = self._expanded(s)  # a random scale or shift of the array is still a statistic here
+            self._known[s] = self.formula(value) if self.reader.among(value) else value
         return self._known[s]
 
     def _expanded(self, s: Statistic) -> sp.Expr:

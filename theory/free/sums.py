@@ -10,7 +10,7 @@ from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.chains import path, to_scalar
 from asymptotica.theory.moments.integrals import mean_under
 from asymptotica.theory.moments.letters import ENTRY, Letter
-from asymptotica.theory.moments.models import plain
+from asymptotica.theory.moments.models import is_entrywise, plain
 from asymptotica.theory.moments.networks import Component, Draft, whole
 from asymptotica.theory.moments.polynomials import Polynomial, Statistic
 
@@ -117,7 +117,7 @@ def extreme(fluctuations: Fluctuations, s: Statistic) -> sp.Expr:
         raise Unknown("no rule gives the extremes of this array")
     (letter,), ((weight, _),) = letters, s.of
     source = letter.source
-    folded = letter == Letter(source, (), sp.Abs(ENTRY)) and side > 0 and count == sp.Mul(*source.sizes)
+    folded = letter == Letter(source, (), sp.Abs(ENTRY)) and side > 0 and is_entrywise(s.of, letter)
     if not (folded or s.of.terms.keys() == plain(s.of.algebra, source).terms.keys()) or not ctx.proves(
         weight > 0
     ):

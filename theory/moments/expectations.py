@@ -82,11 +82,13 @@ def _mean_with(reader: Reader, random: sp.Expr, value: Polynomial) -> Polynomial
                     (power.trace.scaled(1 / statistic.sizes[0]) if picked else power) * value.scaled(rest),
                 )
     seen = {source for symbol in reader.among(random) for source in reader.statistics[symbol].of.sources}
+    if any(reader.among(reader.statistics[symbol].of) for symbol in reader.among(random)):
+        raise Unknown("no exact mean is known for a function of an array whose scale is random")
     if reader.opaque:
         raise Unknown("no exact means are known for eigenvectors, or for functions of a sum of matrices")
     if seen and (radial := _radial(reader, random, value)) is not None:
         return radial
-    if not seen:
+    if not reader.among(random):
         result = reader.ctx.attempt(lambda: _divergent(reader, value) or reader.averager.mean(value))
         if result is not None:
             return result

@@ -16,7 +16,7 @@ from asymptotica.language.vocabulary.laws import spikes
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Law, Unknown
 from asymptotica.theory.moments.integrals import mean_under
-from asymptotica.theory.moments.letters import ENTRY, Source
+from asymptotica.theory.moments.letters import ENTRY, Letter, Source
 from asymptotica.theory.moments.networks import Networks, whole
 from asymptotica.theory.moments.polynomials import Polynomial
 
@@ -31,6 +31,11 @@ def sizes_of(ctx: Context, shape: tuple[Expr, ...]) -> tuple[sp.Expr, ...]:
 
 def plain(algebra: Networks, source: Source) -> Polynomial:
     return Polynomial.of_letter(algebra, source.letter())
+
+
+def is_entrywise(value: Polynomial, letter: Letter) -> bool:
+    """Whether an array is a multiple of a function of each entry of a source, with each in its own place."""
+    return not letter.sides and value.terms.keys() == Polynomial.of_letter(value.algebra, letter).terms.keys()
 
 
 def filled(algebra: Networks, sizes: tuple[sp.Expr, ...]) -> Polynomial:

@@ -8,7 +8,7 @@ from asymptotica.theory.ledger import Law
 from asymptotica.theory.moments.averaging import STANDARD_NORMAL
 from asymptotica.theory.moments.integrals import mean_under
 from asymptotica.theory.moments.letters import ENTRY, Letter
-from asymptotica.theory.moments.models import plain
+from asymptotica.theory.moments.models import is_entrywise, plain
 from asymptotica.theory.moments.polynomials import Polynomial, Statistic
 from asymptotica.theory.moments.reading import Reader
 
@@ -47,9 +47,7 @@ def _extreme(
 ) -> sp.Expr | None:
     """The largest entry is below a level exactly when all the entries are."""
     s = reader.statistics[extreme]
-    whole_array = s.of == plain(reader.algebra, letter.source) or (
-        not letter.sides and s.sizes == letter.source.sizes
-    )
+    whole_array = s.of == plain(reader.algebra, letter.source) or is_entrywise(s.of, letter)
     if not (
         whole_array and isinstance(formula, sp.Piecewise) and [value for value, _ in formula.args] == [1, 0]
     ):
