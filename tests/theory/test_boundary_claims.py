@@ -1,4 +1,4 @@
-"""Claims at the edge of what a rule covers: each sound one has a twin that an unstated assumption would break."""
+"""Claims at the edge of what a rule covers, each with a twin that breaks an unstated assumption."""
 
 import pytest
 
@@ -15,6 +15,9 @@ TWINS = [
     ("x ~ Gaussian(n); E[x[1]^2/norm(x)^4] = 1/(n*(n - 2)) where {}", "n > 2", "n > 0"),
     ("u ~ Sphere(n); P[u[1]^2 < 1] = 1 where {}", "n > 1", "n > 0"),
     ("u ~ Sphere(n); E[abs(u[1])] = Gamma(n/2)/(sqrt(pi)*Gamma((n + {})/2))", "1", "3"),
+    ("x ~ Gaussian(n); E[sum(x[i]^2, i, 1, k)] = {} where k > 0", "k", "n"),
+    ("W ~ GOE(n); P[eigvec(W, {})[1] < 1] = 1", "2", "1"),
+    ("S ~ Wishart(n, p); E[sum(1/eig(S, i), i, 1, p)] = n*p/(n - p{}) where n > p + 1", " - 1", ""),
     ("S ~ Wishart(3, n); eig(S, {})/n -> 1/3 as n -> oo", "3", "4"),
     ("S ~ Wishart(m, n); eig(S, 2)/n -> 1/m as n -> oo where m >= {}", "2", "1"),
     ("X ~ Gaussian(n, 2*n); sv(X, -1)/sqrt(n) -> sqrt(2) {} 1 as n -> oo", "-", "+"),

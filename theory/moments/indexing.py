@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from asymptotica.language.tree import ONE, Apply, Expr, Index, is_call
+from asymptotica.language.tree import ONE, Apply, Expr, Index, is_call, walk
 from asymptotica.theory.context import Context
 from asymptotica.theory.ledger import Unknown
 from asymptotica.theory.moments.letters import ENTRY, LEFT, Leg, Letter, Source
@@ -38,6 +38,16 @@ def indexed(
         array = array * Polynomial.indicator(array.algebra, (first, last), axis)
         kept.append(axis)
     return array.renamed({axis: new for new, axis in enumerate(kept)}) if len(sizes) == 3 else array
+
+
+def define_range(ctx: Context, term: Expr, index: Index, low: sp.Expr, high: sp.Expr) -> None:
+    """A sum that runs past the end of an array has no value. Entries under `cases` may never be read."""
+    for part in walk(term, stop=lambda part: is_call(part, "cases")):
+        if is_call(part, "index", "e"):
+            array, *selectors = part.children if is_call(part, "index") else (part, part.children[0])
+            for size in (size for at, size in zip(selectors, array.shape, strict=False) if at == index):
+                inside = sp.And(low >= 1, high <= ctx.closed(size))
+                ctx.defined(sp.Or(low > high, inside), "the index of the sum is in range")
 
 
 @lru_cache(maxsize=4096)

@@ -30,7 +30,7 @@ from asymptotica.theory.moments import functions, models, spectral
 from asymptotica.theory.moments.averaging import Averager
 from asymptotica.theory.moments.chains import to_scalar
 from asymptotica.theory.moments.formulas import expanded
-from asymptotica.theory.moments.indexing import entrywise, indexed, starts
+from asymptotica.theory.moments.indexing import define_range, entrywise, indexed, starts
 from asymptotica.theory.moments.letters import Source
 from asymptotica.theory.moments.networks import Networks
 from asymptotica.theory.moments.polynomials import Polynomial, Statistic
@@ -182,6 +182,7 @@ class Reader:
                     return reduce(combine, values)
                 if op == "sum" and high.is_finite and (node.is_random or _has_arrays_or_indices(node)):
                     self.ctx.require(low <= high + 1, "the sum does not run backwards")
+                    define_range(self.ctx, term, i, low, high)
                     return self.ctx.attempt(lambda: read(term).summed(name, (low, high)))
             case "E", [a] if not self.among(read(a)):
                 return self.ctx.attempt(lambda: self.averager.mean(read(a)))

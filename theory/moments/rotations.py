@@ -43,6 +43,7 @@ def _uniform(ctx: Context, vector: Apply) -> Expr | None:
         or ((M.law.op, k) != ("Wishart", ONE) and M.law.op != "GOE")
     ):
         return None
+    ctx.defined(abs(ctx.closed(k)) <= ctx.closed(M.shape[0]), "there is such an eigenvector")
     ctx.theorem("the eigenvectors of an orthogonally invariant matrix are uniform")
     u = Random(to_text(vector), apply("Sphere", M.shape[0], shape=vector.shape), shape=vector.shape)
     return apply("mul", apply("sign", apply("index", u, ONE, ONE)), u, shape=u.shape)

@@ -81,6 +81,8 @@ def sum_over_spectrum(reader: "Reader", term: Expr, index: Expr, last: sp.Expr) 
         sizes_of(reader.ctx, node.shape),
         sp.Lambda(x, reader.formula(body)),
     )
+    ledger = reader.ctx.ledger  # whether f has a value at the eigenvalues is settled with f(M)
+    ledger[:] = [entry for entry in ledger if entry.kind != "domain" or not entry.value.has(x)]
     if not (last in (rows, columns) and holds(reader.ctx, last <= rows + columns - last)):
         return None
     if pick.op == "eig":

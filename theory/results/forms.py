@@ -44,7 +44,8 @@ def closed_form(ctx: Context, node: Expr) -> Result:
     else:
         pieces = by_cases(ctx, partial(_finite, ctx.scalar(node)))
         value, right = pieces.joined(), ctx.tree(pieces.joined())
-    if calls(AVERAGES, right) or (ctx.atoms_in(value) and value.is_Symbol and not calls(AVERAGES, node)):
+    is_restated = isinstance(value, sympy.Sum | sympy.Product) or (value.is_Symbol and ctx.atoms_in(value))
+    if calls(AVERAGES, right) or (is_restated and not calls(AVERAGES, node)):
         raise Unknown(ctx.last_reason("no rule gives a closed form for it"))
     return stated(ctx, node, "=", right, value, pieces)
 
