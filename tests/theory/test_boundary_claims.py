@@ -38,6 +38,7 @@ NEIGHBOURS = [
     ("X ~ Gaussian(n, n); max({})/sqrt(log(n)) -> 2 as n -> oo", "X", "abs(X[1:n, 1])*ones(n)'"),
     ("u ~ Sphere(n); x ~ Gaussian(n); E[{}] = 1", "norm(u)", "opnorm(norm(x)*Id(n))"),
     ("Q ~ HaarOrthogonal(n); E[{}] = 1", "tr(Q*Q')/n", "opnorm(2*Q*Q')"),
+    ("W ~ GOE(n); u = e(1, n); sin_angle(eigvec(u*u' + t*W, 1), u) = O(t^{}) as t -> 0", "1", "2"),
     (HAT + "; tr(H) = p at n = 20, p = {}", "20", "50"),
     (HAT + "; p = {}*n; tr(H)/p -> 1 as n -> oo", "(1/2)", "2"),
     ("S ~ Wishart(20, {}); tr(S*inv(S)) > 0", "20", "21"),

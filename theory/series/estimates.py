@@ -86,6 +86,8 @@ class Estimator:
         return None if None in estimates.values() else value.xreplace(estimates)
 
     def _by_arrays(self, node: Expr) -> sympy.Expr | None:
+        if is_call(node, "sin_angle"):  # in normal form, while an eigenvector is still known to have length 1
+            node = self.ctx.tree(self.ctx.scalar(node))
         rewritten = self._with_arrays(node)
         return None if rewritten == node else self.bounded(self.ctx.scalar(rewritten))
 
