@@ -99,12 +99,8 @@ class Ladder(Generic[S]):
         while target <= (2**960 if extremes else 2**30 if grows or approach.target == "oo" else 2**22):
             point = region.rung(self.place.point, target if approach.target == "oo" else Fraction(1, target))
             n = float(point[approach.variable]) ** (1 if approach.target == "oo" else -1) if point else 0.0
-            if (
-                point
-                and n > 1.4 * last
-                and (not grows or n >= max(fixed, default=0))
-                and self._beyond(point, far)
-            ):
+            fits = n > 1.4 * last and (not grows or n >= max(fixed, default=0))
+            if point and fits and self._beyond(point, far):
                 try:
                     known = choose_members(self.trial, point, self.turn)
                     source = self.open_at(point, known, ("ladder", self.turn, target))
@@ -152,10 +148,8 @@ class Ladder(Generic[S]):
 
     def stretch(self) -> bool:
         """Climb on few draws, as high as a small share of the allowance permits. True if it climbed."""
-        before, limit = (
-            len(self.steps),
-            self.trial.spent + min(_DASH * self.trial.allowance, self.trial.remaining),
-        )
+        before = len(self.steps)
+        limit = self.trial.spent + min(_DASH * self.trial.allowance, self.trial.remaining)
         while self.next is not None and self.trial.spent + self.next[2].cost * self.least < limit:
             self._add_rung(max(self.least, int(min(1000, 0.01 / max(self.next[2].cost, 1e-12)))))
         return len(self.steps) > before

@@ -79,9 +79,8 @@ class LimitStudy(LadderStudy):
         claimed, earlier = (abs(self._claimed_at(rung)) for rung in (rungs[-1], rungs[len(rungs) // 2]))
         if claimed > 1e-12 * typical and 0.5 * earlier < claimed < 2 * earlier:
             return claimed, True
-        return (
-            typical if 1e-12 < typical < math.inf and not is_call(self.statement.left, "P") else 1.0
-        ), False
+        has_own_scale = 1e-12 < typical < math.inf and not is_call(self.statement.left, "P")
+        return typical if has_own_scale else 1.0, False
 
     def climb(self, work: float) -> None:
         self.ladder.climb(work, TARGET_RESOLUTION / 10 * self._scale(self.ladder.rungs())[0])
@@ -99,23 +98,15 @@ class LimitStudy(LadderStudy):
         allowed = self.statement.tolerance
         tolerance = abs(float(value_at(allowed, rungs[-1].point))) if allowed and rungs else 0.0
         finding = find_limit(self.ladder, rungs, scale, final, tolerance=tolerance)
-        if (
-            heavy
-            and finding.outcome == "refuted"
-            and finding.interval
-            and 0 < self.ladder.spread_exponent() < 0.3
-        ):
-            finding = replace(
-                finding, outcome="inconclusive", reason=f"{HEAVY_TAILS}, so the rate is unknown"
-            )
+        crawling = heavy and 0 < self.ladder.spread_exponent() < 0.3
+        if crawling and finding.outcome == "refuted" and finding.interval:
+            reason = f"{HEAVY_TAILS}, so the rate is unknown"
+            finding = replace(finding, outcome="inconclusive", reason=reason)
+        left, claimed = self.statement.left, self._claimed_at(rungs[-1]) if rungs else 0.0
         if self.gap.is_random and finding.outcome != "refuted":
             finding = self._concentration(finding, final, tolerance, scale)
-        elif (
-            rungs and is_call(self.statement.left, "P") and is_stuck(self.ladder, self._claimed_at(rungs[-1]))
-        ):
-            finding = follow_margin(
-                self.ladder, self.statement.left, self._claimed_at(rungs[-1]), finding, final
-            )
+        elif rungs and is_call(left, "P") and is_stuck(self.ladder, claimed):
+            finding = follow_margin(self.ladder, left, claimed, finding, final)
         return self._evidence(finding, rungs, scale, relative)
 
     def _concentration(self, finding: Finding, final: bool, tolerance: float, scale: float) -> Finding:
@@ -149,15 +140,12 @@ class LimitStudy(LadderStudy):
         if finding.interval is not None:
             target = claimed[[rung.n for rung in rungs].index(finding.interval.top.n)]
             low, high = (target + float(end[0]) for end in (finding.interval.low, finding.interval.high))
-            located = (
-                f"{label or 'the limit'} {'tends to' if label else 'lies in'} {_interval_text(low, high)}"
-            )
-            against = f"{located}, not at {target:.6g}"
-            reason = (
-                reason or against
-                if finding.outcome == "refuted"
-                else f"{located}{': ' * bool(reason)}{reason}"
-            )
+            subject = f"{label} tends to" if label else "the limit lies in"
+            located = f"{subject} {_interval_text(low, high)}"
+            if finding.outcome == "refuted":
+                reason = reason or f"{located}, not at {target:.6g}"
+            else:
+                reason = f"{located}: {reason}" if reason else located
         evidence = self.evidence(replace(finding, reason=reason), rows)
         if finding.outcome == "supported":
             evidence.resolution = finding.error / scale if relative else finding.error
@@ -199,9 +187,8 @@ class _Unbounded(LadderStudy):
             resolution = float(top.radius[0] / abs(top.value[0]))
             return Finding("supported", f"it speeds away over {span}", error=resolution)
         interval = envelope(rungs, CAUTIOUS)
-        settled = self.ladder.character.is_regular and interval.width < 0.1 * max(
-            abs(top.value[0]), abs(rungs[0].reading.value[0])
-        )
+        size = max(abs(top.value[0]), abs(rungs[0].reading.value[0]))
+        settled = self.ladder.character.is_regular and interval.width < 0.1 * size
         if heading < 0 or settled:
             found = "diverges the other way" if heading < 0 else f"settles near {top.value[0]:.4g}"
             return Finding("refuted", f"it {found} over {span}")

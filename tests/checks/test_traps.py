@@ -86,6 +86,11 @@ def test_an_average_may_depend_on_the_index_of_a_sum(left):
     assert verdicts == ["supported", "refuted"]
 
 
+def test_averages_that_differ_support_an_inequation():
+    verdicts = [verdict(f"x ~ Sphere(3); y ~ Sphere(3); E[(x'*y)^2] != {value}") for value in ("1/2", "1/3")]
+    assert verdicts == ["supported", "inconclusive"]
+
+
 def test_hypotheses_that_are_never_met_give_no_verdict():
     assert verdict("W ~ GOE(n); E[tr(W^2)] = 7 where n > 3, n < 2") == "inconclusive"
 
