@@ -22,10 +22,10 @@ from asymptotica.language.statements import Limit, Relation
 if TYPE_CHECKING:
     from asymptotica.theory import Opinion
 
-_CONFIRMING = 1 / 16  # the share of the allowance for numerics that only have to confirm theory
-_CONFIRMING_A_SEARCH = 1 / 4  # where each draw is an optimisation
+_CONFIRMING = 1 / 25  # the share of the allowance for numerics that only have to confirm theory
+_CONFIRMING_A_SEARCH = 1 / 5  # where each draw is an optimisation
 _PATIENCE = 30.0  # seconds of CPU time, some hundred times what theory usually takes
-_ON_CORRECTION = 1 / 40
+_ON_CORRECTION = 1 / 60
 
 
 def unjudged(claim: Claim, summary: str) -> Result:
