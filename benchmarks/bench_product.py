@@ -25,7 +25,7 @@ TALKS = {"finite-sample-pca": 60, "nonnegative-pca": 60, "sos-spectral": 40, "sp
 LONG = "W ~ GOE(n); eig(W, 1) at n = 10^6"
 
 
-def command(*args: str, **environment: str) -> tuple[float, float]:
+def command(*args: str, allowed: tuple[int, ...] = (0,), **environment: str) -> tuple[float, float]:
     """The seconds that a command takes, and the peak memory in MB of it and its workers together."""
     start, peak, done = time.perf_counter(), [0.0], threading.Event()
     process = psutil.Popen(
@@ -45,13 +45,13 @@ def command(*args: str, **environment: str) -> tuple[float, float]:
     threading.Thread(target=watch).start()
     status = process.wait()
     done.set()
-    if status not in (0, 1):
+    if status not in allowed:
         raise RuntimeError(f"asymptotica {' '.join(args)} ended with status {status}")
     return time.perf_counter() - start, peak[0]
 
 
 def best(*args: str) -> float:
-    return min(command(*args)[0] for _ in range(3))
+    return min(command(*args, allowed=(0, 1))[0] for _ in range(3))
 
 
 def many_claims(folder: Path, count: int) -> tuple[float, float]:
