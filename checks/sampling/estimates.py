@@ -198,10 +198,12 @@ def _average(node: Apply, drawn: dict[Expr, np.ndarray], controls: np.ndarray, m
     if node.op != "E":
         other, of_other = centre(operands[-1])
         bias = np.mean(influence * of_other.conj()) / max(count - 1, 1)
+        # The product of the two means' errors is all the error there is for a variable with two values.
+        slack = slack**2 + critical_value(count, miss) ** 2 * float(influence.std() * of_other.std()) / count
         value, influence = centre((operands[0] - value) * (operands[-1] - other).conj())
         if node.op == "Var":
             value, influence, bias = value.real, influence.real, bias.real
-        return _Average(np.asarray(value + bias), influence, slack**2, doubt)
+        return _Average(np.asarray(value + bias), influence, slack, doubt)
     if len(node.args) == 1 and not node.shape and doubt is None and count >= 100 * controls.shape[1] > 0:
         value, influence = _controlled(value, influence, controls)
     return _Average(np.asarray(value), influence, slack, doubt)

@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 from asymptotica.checks.asymptotic.envelope import divergence, envelope
 from asymptotica.checks.asymptotic.ladder import Rung
 from asymptotica.checks.asymptotic.rates import CAUTIOUS, power
+from asymptotica.checks.sampling.estimates import Estimator
 from asymptotica.checks.sampling.readings import Reading, distribution_gap, mean_reading, quantile_reading
+from asymptotica.checks.trial import Trial
+from asymptotica.language import parse
 
 SEEDED = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 
@@ -65,6 +68,15 @@ def test_radii_miss_no_more_often_than_stated_on_skewed_draws():
         misses = [abs(r.value[0] - truth) > r.radius[0] for r in readings]
         tight = [abs(r.value[0] - truth) > r.radius[0] / 3 for r in readings]
         assert np.mean(misses) <= 0.01 < np.mean(tight)
+
+
+def test_the_variance_of_a_sign_is_covered_though_its_first_order_error_vanishes():
+    claim = parse("x ~ Rademacher(2); Var[x[1]*x[2]]")
+    for seed in range(100):
+        estimator = Estimator(Trial(claim, seed), claim.statement.left, {}, {}, "signs")
+        estimator.extend(2000)
+        reading = estimator.read(1e-9)
+        assert abs(reading.value[0] - 1) < reading.radius[0] < 0.05
 
 
 def test_infinite_variance_is_doubted():
