@@ -57,6 +57,14 @@ def _tidy(vector: Any) -> Any:
     return vector.applyfunc(cancelled) if isinstance(vector, sympy.MatrixBase) else vector
 
 
+def _applied(S: sympy.Matrix, x: sympy.Matrix) -> sympy.Matrix:
+    """S·x. The products are left to FLINT: sympy is slow to multiply a long sum, even by 0."""
+    rows = (
+        [sympy.Mul(a, b, evaluate=False) for a, b in zip(row, x, strict=True) if a != 0] for row in S.tolist()
+    )
+    return sympy.Matrix([cancelled(sympy.Add(*terms, evaluate=False)) for terms in rows])
+
+
 def _float_start(M: np.ndarray, k: int) -> Unperturbed:
     is_diagonal = np.count_nonzero(M) == np.count_nonzero(M.diagonal())
     if M.diagonal().imag.any() if is_diagonal else np.abs(M - M.conj().T).max() > _CLOSEST * np.abs(M).max():
@@ -118,4 +126,4 @@ def exact_start(
     if not (P[j, j].is_number or P[j, j].is_positive):
         raise Unknown("the unperturbed eigenvector depends on the case")
     vector = _tidy(P[:, j] / sympy.sqrt(P[j, j]))
-    return Unperturbed(value, vector, lambda x: _tidy(S * x), lambda x, y: cancelled((x.H * y)[0]), cancelled)
+    return Unperturbed(value, vector, lambda x: _applied(S, x), lambda x, y: _applied(x.H, y)[0], cancelled)
