@@ -57,12 +57,14 @@ def _tidy(vector: Any) -> Any:
     return vector.applyfunc(cancelled) if isinstance(vector, sympy.MatrixBase) else vector
 
 
-def _applied(S: sympy.Matrix, x: sympy.Matrix) -> sympy.Matrix:
-    """S·x. The products are left to FLINT: sympy is slow to multiply a long sum, even by 0."""
-    rows = (
-        [sympy.Mul(a, b, evaluate=False) for a, b in zip(row, x, strict=True) if a != 0] for row in S.tolist()
-    )
-    return sympy.Matrix([cancelled(sympy.Add(*terms, evaluate=False)) for terms in rows])
+def _applied(S: sympy.Matrix, X: sympy.Matrix) -> sympy.Matrix:
+    """S·X. The products are left to FLINT: sympy is slow to multiply a long sum, even by 0."""
+
+    def entry(i: int, j: int) -> sympy.Expr:
+        terms = (sympy.Mul(S[i, k], X[k, j], evaluate=False) for k in range(S.cols) if S[i, k] != 0)
+        return cancelled(sympy.Add(*terms, evaluate=False))
+
+    return sympy.Matrix(S.rows, X.cols, entry)
 
 
 def _float_start(M: np.ndarray, k: int) -> Unperturbed:
